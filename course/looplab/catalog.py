@@ -60,6 +60,15 @@ class Chapter:
         return self.root / "exercises" / self.id
 
     @property
+    def proof_folder(self) -> Path:
+        """Where the scripts are: `proof/`, or the folder itself in a flat chapter."""
+        return self.folder / "proof" if (self.folder / "proof").is_dir() else self.folder
+
+    @property
+    def proof_package(self) -> str:
+        return ".".join(self.proof_folder.relative_to(self.root).parts)
+
+    @property
     def student_file(self) -> Path:
         return self.folder / f"{self.module}.py"
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from looplab.catalog import Chapter, find_chapter
 from looplab.proof.forked import prove_forked, warm_up
-from looplab.verdicts import Verdict
+from looplab.runs.verdicts import Verdict
 
 
 def edited(source: str, old: str, new: str) -> str:

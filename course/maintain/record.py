@@ -10,10 +10,10 @@ import runpy
 from pathlib import Path
 
 from looplab.catalog import Chapter, chapters, find_chapter, find_root
-from looplab.checklist import checklist
-from looplab.proof.subject import read_subject
-from looplab.proof.trial import hold_trial, stories
-from looplab.student.replay import replay_json
+from looplab.execute.module import read_module
+from looplab.judge.comparison import compare_paths, stories
+from looplab.runs.checklist import checklist
+from looplab.site.replay import replay_json
 from maintain.edits import edited, prove_source, solution_of
 
 
@@ -30,7 +30,7 @@ def recordings(chapter: Chapter) -> dict[Path, str]:
         for name, source in modules.items()
     }
     with contextlib.redirect_stdout(io.StringIO()) as printed:
-        runpy.run_path(str(chapter.folder / "without.py"), run_name="__main__")
+        runpy.run_path(str(chapter.proof_folder / "without.py"), run_name="__main__")
     texts["without.txt"] = printed.getvalue()
     texts["replay.json"] = _replay(chapter)
     folder = chapter.root / "course" / "docs" / "recorded" / chapter.id
@@ -38,10 +38,12 @@ def recordings(chapter: Chapter) -> dict[Path, str]:
 
 
 def _replay(chapter: Chapter) -> str:
-    trial = hold_trial(read_subject(chapter, chapter.solution_file), stories(chapter)[chapter.demo])
-    if trial.finding:
-        raise ValueError(f"The solution fails {chapter.id}'s demo: {trial.finding.message}")
-    return replay_json(trial)
+    comparison = compare_paths(
+        read_module(chapter, chapter.solution_file), stories(chapter)[chapter.demo]
+    )
+    if comparison.finding:
+        raise ValueError(f"The solution fails {chapter.id}'s demo: {comparison.finding.message}")
+    return replay_json(comparison)
 
 
 def main() -> None:

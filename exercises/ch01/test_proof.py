@@ -1,6 +1,6 @@
 """The proof of chapter 1. Each test plays scenarios through the twin and through your code."""
 
-from . import scripts
+from .proof import scripts
 
 
 def test_task_1_returns_the_text_of_the_reply(prove):

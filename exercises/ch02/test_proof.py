@@ -1,15 +1,17 @@
 """The proof of chapter 2. Each test plays scenarios through the twin and through your loop."""
 
-from . import scripts
+from .proof import scripts
+
+
+def test_task_2_both_paths_agree(play):
+    runner, by_hand = play(scripts.repairs_an_overfull_sheet)
+    assert by_hand.requests == runner.requests
+    assert by_hand.result == runner.result
 
 
 def test_task_1_returns_a_question(prove):
     prove(scripts.only_a_question)
     prove(scripts.a_question_in_two_blocks)
-
-
-def test_task_2_sends_results_back_until_the_model_stops(prove):
-    prove(scripts.repairs_an_overfull_sheet)
 
 
 def test_task_2_leaves_the_callers_list_alone(prove):

@@ -1,6 +1,6 @@
 """The proof of chapter 3. Your `ralph` runs over the twin's `step`, and then over your own."""
 
-from . import scripts
+from .proof import scripts
 
 
 def test_task_1_runs_a_round(prove):

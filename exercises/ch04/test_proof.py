@@ -1,6 +1,6 @@
 """The proof of chapter 4. Your code runs over the runner, and then over the hand-written loop."""
 
-from . import scripts, track_scripts
+from .proof import scripts, track_scripts
 
 
 def test_task_1_gives_each_call_its_own_conversation(prove):

@@ -1,6 +1,6 @@
 """The proof of chapter 5. Each test plays scenarios through the twin and through your code."""
 
-from . import scripts, track_scripts
+from .proof import scripts, track_scripts
 
 
 def test_task_1_builds_and_shows_text(prove):

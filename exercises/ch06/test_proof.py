@@ -1,6 +1,6 @@
 """The proof of chapter 6. The runner has no budget, so your requests must equal its first ones."""
 
-from . import scripts, track_scripts
+from .proof import scripts, track_scripts
 
 LIMITS = ("calls", "tokens", "dollars", "seconds")
 

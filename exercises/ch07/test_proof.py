@@ -1,6 +1,6 @@
 """The proof of chapter 7. The twin runs in peace, and your loop is killed and started again."""
 
-from . import cache_scripts, compaction_scripts, scripts
+from .proof import cache_scripts, compaction_scripts, scripts
 
 
 def test_task_1_saves_as_it_goes(prove):

@@ -1,6 +1,6 @@
 """The proof of chapter 8. The twin does the jobs in turn, and your calls are held at gates."""
 
-from . import scripts, track_scripts
+from .proof import scripts, track_scripts
 
 
 def test_task_1_runs_one_worker(prove):

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from looplab.checklist import failures
-from looplab.verdicts import status_of
+from looplab.runs.checklist import failures
+from looplab.runs.verdicts import status_of
 from maintain.edits import edited, prove_source, solution_of
 from maintain.starters import starter_of, with_gaps
 from tests.support import CHAPTERS, every_chapter

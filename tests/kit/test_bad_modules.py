@@ -4,9 +4,9 @@ import textwrap
 
 import pytest
 
-from looplab.checklist import checklist, failures
-from looplab.proof import guards
-from looplab.verdicts import status_of
+from looplab.execute import guards
+from looplab.runs.checklist import checklist, failures
+from looplab.runs.verdicts import status_of
 from maintain.edits import edited, prove_source, solution_of
 from tests.support import chapter_named
 

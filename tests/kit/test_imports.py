@@ -1,4 +1,4 @@
-"""Imports run one way: cli -> student, teaching -> proof -> scripted. `given` stands apart."""
+"""Imports run one way: from the commands down to the scripted model. `given` stands apart."""
 
 import ast
 import subprocess
@@ -11,13 +11,17 @@ from tests.support import ROOT
 
 KIT = ROOT / "course" / "looplab"
 # What is not listed, such as `catalog`, is for all to use and may import none of these.
+CORE = {"proof", "judge", "execute", "runs", "scripted"}
 MAY_IMPORT = {
-    "cli": {"student", "teaching", "site", "proof", "scripted", "given"},
+    "cli": {"student", "teaching", "site", "given", *CORE},
     "lab": {"student"},
-    "student": {"site", "proof", "scripted", "given"},
-    "teaching": {"site", "proof", "scripted", "given"},
-    "site": {"proof", "scripted", "given"},
-    "proof": {"scripted"},
+    "student": {"site", "given", *CORE},
+    "teaching": {"site", "given", *CORE},
+    "site": {"student", "given", *CORE},
+    "proof": {"judge", "execute", "runs", "scripted"},
+    "judge": {"execute", "runs", "scripted"},
+    "execute": {"runs"},
+    "runs": {"scripted"},
     "scripted": set(),
     "given": set(),
 }

@@ -10,10 +10,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
+from looplab.judge.comparison import stories
+from looplab.judge.requests import difference
 from looplab.proof import Draw
-from looplab.proof.requests import difference
-from looplab.proof.trial import stories
-from looplab.proof.values import plain, same
+from looplab.runs.values import plain, same
 from looplab.scripted import (
     HttpError,
     Reply,

@@ -104,11 +104,11 @@ def test_a_fix_reaches_an_untouched_starter_and_never_a_students_module(course, 
 
 
 def test_an_edited_script_is_restored_and_every_edit_is_kept(course, handout, init):
-    script = handout / "exercises/ch02/scripts.py"
+    script = handout / "exercises/ch02/proof/scripts.py"
     for edit in ("first", "second"):
         script.write_bytes(edit.encode())
-        assert "You had changed exercises/ch02/scripts.py" in init(handout)[1]
-    assert script.read_bytes() == (course / "exercises/ch02/scripts.py").read_bytes()
+        assert "You had changed exercises/ch02/proof/scripts.py" in init(handout)[1]
+    assert script.read_bytes() == (course / "exercises/ch02/proof/scripts.py").read_bytes()
     assert sorted(files_of(handout / ".looplab/kept").values()) == [b"first", b"second"]
 
 

@@ -5,11 +5,11 @@ import json
 
 import anthropic
 
-from looplab.proof.records import Finding, Run, Shown, ToolRun
-from looplab.proof.trial import Trial
+from looplab.judge.comparison import Comparison
+from looplab.runs.records import Finding, Run, Shown, ToolRun
 from looplab.scripted import HttpError, ScriptedModel, cut, say
-from looplab.student.replay import replay_json, rows_of
-from looplab.student.replay_steps import steps_of
+from looplab.site.replay import replay_json, rows_of
+from looplab.site.replay_steps import steps_of
 
 SETTINGS = {"model": "any", "max_tokens": 100}
 
@@ -35,7 +35,7 @@ def notes(run, kind):
 def table(runner, by_hand):
     return [
         (row.runner and row.runner.heading, row.by_hand and row.by_hand.heading, row.same)
-        for row in rows_of(Trial("", "", runner, by_hand, None))
+        for row in rows_of(Comparison("", "", runner, by_hand, None))
     ]
 
 
@@ -107,7 +107,7 @@ def test_what_is_shown_during_a_stream_comes_before_the_reply():
 
 def test_a_failed_tool_a_stopped_run_and_control_characters_are_spelled_out():
     run = Run([ToolRun("bash", {}, 0, error="\x1b[2Jboom")], stopped=Finding("crash", "It broke."))
-    data = json.loads(replay_json(Trial("A title", "A rule", Run(), run, None)))
+    data = json.loads(replay_json(Comparison("A title", "A rule", Run(), run, None)))
     tool, result = (row["by_hand"]["cards"][0]["parts"][-1] for row in data["rows"])
     assert (tool, result) == (["error", "\\x1b[2Jboom"], ["error", "It broke."])
     assert (data["format"], data["title"]) == (1, "A title")

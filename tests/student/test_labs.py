@@ -103,7 +103,7 @@ lab.compare(awaits)"""
 def test_an_endless_loop_is_stopped_in_a_kernel(course):
     chapter = find_chapter(course, "ch02")
     cells = [
-        "from looplab.proof.frames import debugging; assert not debugging()",
+        "from looplab.execute.frames import debugging; assert not debugging()",
         saves(chapter, "def write_worksheet(*given):\n    while True:\n        given = ()"),
         "from looplab.lab import Lab; Lab('2').compare()",
     ]

@@ -107,7 +107,7 @@ def test_one_no_stops_every_worker(course):
 
 
 def test_calls_on_the_async_client_are_counted(course):
-    (course / "exercises/ch02/live.py").write_text(
+    (course / "exercises/ch02/proof/live.py").write_text(
         "import asyncio\n"
         "async def both(create):\n"
         "    ask = dict(model='m', max_tokens=9, messages=[{'role': 'user', 'content': 'Hi'}])\n"

@@ -36,7 +36,7 @@ def read(
     no_browser: NoBrowser = False,
 ) -> None:
     """Open the lessons in your browser."""
-    from looplab.student.reading import read
+    from looplab.site.reading import read
 
     read(find_root(), None if chapter is None else _chapter(chapter), port, not no_browser)
 
@@ -98,7 +98,7 @@ def run(
     if list_them:
         say_all(playing.scenario_list(chosen))
     elif live:
-        from looplab.student.live_run import run_live
+        from looplab.student.live.running import run_live
 
         place = folder and folder.expanduser()
         run_live(playing.subject_of(chosen, solution), (prompt or "").strip(), place)
@@ -109,7 +109,7 @@ def run(
 @app.command()
 def lab(chapter: AnyChapter = None, no_browser: NoBrowser = False) -> None:
     """Open a chapter's notebook in JupyterLab."""
-    from looplab.student.jupyter import open_lab
+    from looplab.student.notebook.jupyter import open_lab
 
     open_lab(_chapter(chapter), not no_browser)
 

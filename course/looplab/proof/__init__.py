@@ -1,14 +1,14 @@
 """What a chapter's scenarios, and an instructor's extra tests, are written with."""
 
-import looplab.proof.sdk_import  # noqa: F401
+import looplab.execute.sdk_import  # noqa: F401
 
 # isort: split
-from looplab.proof.draw import Draw
-from looplab.proof.facts import error_names, shown_in_time
-from looplab.proof.records import Finding, Run, Shown, ToolRun
-from looplab.proof.scenario import Fact, Scenario, Sent
-from looplab.proof.stage import Stage
-from looplab.proof.values import contrast, plain
+from looplab.judge.draw import Draw
+from looplab.judge.facts import error_names, shown_in_time
+from looplab.judge.scenario import Fact, Scenario, Sent
+from looplab.judge.stage import Stage
+from looplab.runs.records import Finding, Run, Shown, ToolRun
+from looplab.runs.values import contrast, plain
 from looplab.text import count
 
 __all__ = [

@@ -17,10 +17,10 @@ from _pytest.config import default_plugins
 from pytest import ExitCode
 
 from looplab.catalog import Chapter, CourseError
-from looplab.proof.subject import read_subject
-from looplab.proof.trial import hold_trial, stories
+from looplab.execute.module import read_module
+from looplab.judge.comparison import compare_paths, stories
+from looplab.runs.verdicts import Verdict
 from looplab.scripted import ScriptedModel, reply, text, thinking, tool_use
-from looplab.verdicts import Verdict
 
 # For one test. The guards inside stop Python code far sooner, so this is for code stuck in C.
 CPU_SECONDS = 20
@@ -32,9 +32,9 @@ def warm_up(chapter: Chapter) -> None:
 
     It plays the pristine starter and no student's code, so the caller's process stays clean.
     """
-    starter = read_subject(chapter, chapter.starter_file)
+    starter = read_module(chapter, chapter.starter_file)
     for story in stories(chapter).values():
-        hold_trial(starter, story)
+        compare_paths(starter, story)
     # The twin uses the SDK's beta types, and a hand-written loop the plain ones.
     client = ScriptedModel([reply(thinking("a"), text("b"), tool_use("c", {"d": 1}))] * 2).client
     request: Any = {"model": "a", "max_tokens": 1, "messages": [{"role": "user", "content": "b"}]}

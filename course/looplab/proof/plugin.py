@@ -1,4 +1,4 @@
-"""The pytest plugin: the options, the `prove` fixture, and a verdict for each proof test.
+"""The pytest plugin: the options, the `play` and `prove` fixtures, and the verdicts.
 
 It is loaded by `addopts` and not by an entry point, so other projects never meet its options.
 """
@@ -6,25 +6,18 @@ It is loaded by `addopts` and not by an entry point, so other projects never mee
 from collections.abc import Callable, Generator
 from dataclasses import asdict
 from pathlib import Path
-from typing import NoReturn
 
 import pytest
 
 from looplab.catalog import Chapter, CourseError, find_chapter, find_root
-from looplab.proof.records import Finding
-from looplab.proof.report import explanation
-from looplab.proof.subject import Subject, read_subject
+from looplab.execute.module import StudentModule, read_module
+from looplab.judge.comparison import Comparison, Outcome
+from looplab.proof.attempt import Attempt
 from looplab.proof.summary import Summary
-from looplab.proof.trial import Story, Trial, hold_trial
-from looplab.text import printable
-from looplab.verdicts import Status, Verdict
 
-Judged = tuple[Status, str, str]  # With its cause and its explanation.
-
-SUBJECT = pytest.StashKey[Subject]()
-JUDGED = pytest.StashKey[Judged]()
-NOTE = pytest.StashKey[str]()
-PASSED: Judged = ("passed", "", "")
+MODULE = pytest.StashKey[StudentModule]()
+ATTEMPT = pytest.StashKey[Attempt]()
+UNMET = pytest.StashKey[dict[str, set[str]]]()  # By chapter, the tasks that have not passed.
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,25 +31,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
 ) -> Generator[None, None, None]:
-    subjects: dict[str, Subject] = {}
+    modules: dict[str, StudentModule] = {}
     tests: dict[str, set[str]] = {}
     try:
         for item in items:
-            if "prove" in getattr(item, "fixturenames", ()):
+            if {"prove", "play"}.intersection(getattr(item, "fixturenames", ())):
                 name = item.path.parent.name
-                if name not in subjects:
+                if name not in modules:
                     chapter = find_chapter(find_root(config.rootpath), name)
-                    subjects[name] = read_subject(chapter, _file_to_prove(config, chapter))
-                subjects[name].chapter.task_of(item.name)
-                item.stash[SUBJECT] = subjects[name]
-                tests.setdefault(subjects[name].chapter.id, set()).add(item.nodeid)
+                    modules[name] = read_module(chapter, _file_to_prove(config, chapter))
+                modules[name].chapter.task_of(item.name)
+                item.stash[MODULE] = modules[name]
+                tests.setdefault(modules[name].chapter.id, set()).add(item.nodeid)
     except CourseError as error:
         raise pytest.UsageError(str(error)) from None
     if config.getoption("module") and len(tests) != 1:
         raise pytest.UsageError("--module takes one chapter: pytest exercises/ch02 --module FILE")
-    if subjects:
-        only_proofs = all(SUBJECT in item.stash for item in items)
-        config.pluginmanager.register(Summary(list(subjects.values()), tests, only_proofs))
+    if modules:
+        only_proofs = all(MODULE in item.stash for item in items)
+        config.pluginmanager.register(Summary(list(modules.values()), tests, only_proofs))
     yield
 
 
@@ -75,33 +68,37 @@ def _file_to_prove(config: pytest.Config, chapter: Chapter) -> Path:
 
 
 @pytest.fixture
-def prove(request: pytest.FixtureRequest) -> Callable[..., Trial]:
+def prove(request: pytest.FixtureRequest) -> Callable[..., Comparison]:
     """`prove(story, **details)` plays a scenario down both paths, and fails the test if need be."""
-    item, option = request.node, request.config.getoption
-    subject = item.stash[SUBJECT]
-    task = subject.chapter.task_of(item.name)
+    return _attempt(request.node).prove
 
-    def fail(finding: Finding, trial: Trial | None = None) -> NoReturn:
-        words = explanation(subject, task, finding, trial)
-        absent = finding.cause == "missing-name" and task.is_track
-        waiting = absent or finding.cause == "not-started"
-        item.stash[JUDGED] = ("not started" if waiting else "failed", finding.cause, words)
-        if waiting and task.is_track:
-            pytest.skip(f"{task.label} is not started.")
-        if trial and trial.crash:
-            raise trial.crash  # So that --pdb opens in the student's frame.
-        pytest.fail(words, pytrace=False)
 
-    def prove(story: Story, **details: object) -> Trial:
-        if unread := subject.unread_flag(task):
-            fail(unread)
-        trial = hold_trial(subject, story, option("seed"), debug=option("usepdb"), **details)
-        item.stash[NOTE] = trial.by_hand.note
-        if trial.finding:
-            fail(trial.finding, trial)
-        return trial
+@pytest.fixture
+def play(request: pytest.FixtureRequest) -> Callable[..., tuple[Outcome, Outcome]]:
+    """`runner, by_hand = play(story, **details)` leaves the comparing to the test's own asserts."""
+    return _attempt(request.node).play
 
-    return prove
+
+def _attempt(item: pytest.Item) -> Attempt:
+    if ATTEMPT not in item.stash:
+        module, option = item.stash[MODULE], item.config.getoption
+        task = module.chapter.task_of(item.name)
+        unmet = item.config.stash.setdefault(UNMET, {}).setdefault(module.chapter.id, set())
+        item.stash[ATTEMPT] = Attempt(module, task, option("seed"), option("usepdb"), unmet)
+    return item.stash[ATTEMPT]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+    """What the judge found during `play` explains a failed assert, and fails a test without one."""
+    try:
+        yield
+    except Exception:
+        if ATTEMPT in item.stash:
+            item.stash[ATTEMPT].settle()
+        raise
+    if ATTEMPT in item.stash:
+        item.stash[ATTEMPT].settle()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -110,15 +107,10 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     """Attach a verdict, as plain data, to the report that decides a proof test."""
     report = yield
-    if SUBJECT in item.stash and (report.when == "call" or not report.passed):
-        chapter = item.stash[SUBJECT].chapter
-        # A test that ends any other way, by a skip or by a plain assertion, has not passed.
-        other: Judged = ("failed", "assertion", printable(report.longreprtext))
-        status, cause, words = PASSED if report.passed else item.stash.get(JUDGED, other)
-        if report.failed and JUDGED in item.stash:
-            report.longrepr = words
-        printed = "" if report.passed else (report.capstdout + report.capstderr)[-2000:]
-        task, note = chapter.task_of(item.name).id, item.stash.get(NOTE, "")
-        verdict = Verdict(item.nodeid, task, status, cause, words, note, printed)
-        vars(report).update(chapter=chapter.id, verdict=asdict(verdict))
+    if MODULE in item.stash and (report.when == "call" or not report.passed):
+        attempt = _attempt(item)
+        verdict = attempt.verdict(report)
+        if report.failed:
+            report.longrepr = verdict.explanation
+        vars(report).update(chapter=attempt.module.chapter.id, verdict=asdict(verdict))
     return report

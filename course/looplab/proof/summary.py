@@ -5,16 +5,18 @@ from collections.abc import Iterator
 import pytest
 
 from looplab.catalog import chapters
-from looplab.checklist import PROVED, checklist, colour_of, failures, headline
-from looplab.proof.subject import Subject
-from looplab.verdicts import Verdict, remember
+from looplab.execute.module import StudentModule
+from looplab.runs.checklist import checklist, colour_of, failures, headline, proved
+from looplab.runs.verdicts import Verdict, remember
 
 
 class Summary:
     """Collects verdicts. Prints each chapter's standing and explains the first failure."""
 
-    def __init__(self, subjects: list[Subject], tests: dict[str, set[str]], alone: bool) -> None:
-        self.subjects = subjects
+    def __init__(
+        self, modules: list[StudentModule], tests: dict[str, set[str]], alone: bool
+    ) -> None:
+        self.modules = modules
         self.tests = tests  # By chapter, before `-k` has had its say.
         self.alone = alone  # Whether proofs are all that runs.
         self.verdicts: dict[str, list[Verdict]] = {name: [] for name in tests}
@@ -25,9 +27,9 @@ class Summary:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        for subject in self.subjects:
-            if self._whole(subject) and subject.is_students:
-                remember(subject.chapter, subject.raw, self.verdicts[subject.chapter.id])
+        for module in self.modules:
+            if self._whole(module) and module.is_students:
+                remember(module.chapter, module.raw, self.verdicts[module.chapter.id])
         terminal = session.config.pluginmanager.get_plugin("terminalreporter")
         if terminal and self.alone:
             session.config.option.tbstyle, terminal.reportchars = "no", ""
@@ -39,30 +41,30 @@ class Summary:
 
     def _lines(self, explain_all: bool) -> Iterator[str]:
         explained = False
-        for subject in self.subjects:
-            chapter = subject.chapter
+        for module in self.modules:
+            chapter = module.chapter
             if not (verdicts := self.verdicts[chapter.id]):
                 continue
             failed = failures(chapter, verdicts)
-            if len(self.subjects) > 1 and not (failed and (explain_all or not explained)):
+            if len(self.modules) > 1 and not (failed and (explain_all or not explained)):
                 yield headline(chapter, verdicts)
                 continue
             yield from checklist(chapter, verdicts, explain_all=explain_all)
-            if self._whole(subject) and not failed:
-                yield from _proved(subject)
+            if self._whole(module) and not failed:
+                yield from _proved(module, verdicts)
             yield ""
             explained = True
 
-    def _whole(self, subject: Subject) -> bool:
+    def _whole(self, module: StudentModule) -> bool:
         """Whether every test of the chapter ran."""
-        chapter, verdicts = subject.chapter, self.verdicts[subject.chapter.id]
+        chapter, verdicts = module.chapter, self.verdicts[module.chapter.id]
         every_task = {each.task for each in verdicts} == {task.id for task in chapter.tasks}
         return every_task and {each.test for each in verdicts} == self.tests[chapter.id]
 
 
-def _proved(subject: Subject) -> Iterator[str]:
-    chapter = subject.chapter
-    yield from ("", PROVED)
+def _proved(module: StudentModule, verdicts: list[Verdict]) -> Iterator[str]:
+    chapter = module.chapter
+    yield from ("", *proved(verdicts))
     later = [each for each in chapters(chapter.root) if each.id > chapter.id]
-    if later and subject.is_students:
+    if later and module.is_students:
         yield f"Next   {later[0].lesson_file.relative_to(chapter.root)}"

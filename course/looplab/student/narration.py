@@ -3,7 +3,7 @@
 import sys
 
 from looplab.given import Usage
-from looplab.proof.transcript import describe, follows_on, label_of, speaker_of
+from looplab.judge.transcript import describe, follows_on, label_of, speaker_of
 from looplab.scripted.forms import normal_message
 from looplab.scripted.replies import Json
 from looplab.student.terminal import say, wrapped

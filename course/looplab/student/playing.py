@@ -8,11 +8,11 @@ from inspect import signature
 from typing import Any
 
 from looplab.catalog import Chapter, CourseError, Task
-from looplab.proof.records import Finding, Run, ToolRun
-from looplab.proof.report import explanation
-from looplab.proof.subject import Subject, read_subject
-from looplab.proof.trial import Story, all_stories, hold_trial, needs, stories
-from looplab.proof.values import spelled
+from looplab.execute.module import StudentModule, read_module
+from looplab.judge.comparison import Story, all_stories, compare_paths, needs, stories
+from looplab.judge.report import explanation
+from looplab.runs.records import Finding, Run, ToolRun
+from looplab.runs.values import spelled
 from looplab.scripted import Call
 from looplab.student.narration import Narrator, tokens
 from looplab.student.standing import source_of
@@ -26,10 +26,10 @@ FAULTS = {
 }
 
 
-def subject_of(chapter: Chapter, solution: bool) -> Subject:
+def subject_of(chapter: Chapter, solution: bool) -> StudentModule:
     if solution and not chapter.solution_file.is_file():
         raise CourseError("This copy of the course has no solutions. Leave out --solution.")
-    return read_subject(chapter, chapter.solution_file if solution else chapter.student_file)
+    return read_module(chapter, chapter.solution_file if solution else chapter.student_file)
 
 
 def scenario_list(chapter: Chapter) -> Iterator[str]:
@@ -38,31 +38,31 @@ def scenario_list(chapter: Chapter) -> Iterator[str]:
         yield from wrapped(" ".join((story.__doc__ or "").split()), "    ")
 
 
-def play(subject: Subject, scenario: str | None, seed: int) -> bool:
+def play(module: StudentModule, scenario: str | None, seed: int) -> bool:
     """Show the hand-written path's run and the verdict on it. Returns whether it passed."""
-    chapter = subject.chapter
+    chapter = module.chapter
     story, details = _story_named(chapter, scenario or chapter.demo)
     task = _task_of(chapter, story)
-    if unread := subject.unread_flag(task):
-        say(explanation(subject, task, unread, None))
+    if unread := module.unread_flag(task):
+        say(explanation(module, task, unread, None))
         return False
     try:
-        trial = hold_trial(subject, story, seed, **details)
+        comparison = compare_paths(module, story, seed, **details)
     except (TypeError, ValueError, LookupError) as error:
         if not details:
             raise
         raise CourseError(f"The scenario {scenario!r} cannot be made: {error}") from None
-    run, finding = trial.by_hand, trial.finding
+    run, finding = comparison.by_hand, comparison.finding
     if finding and finding.cause == "no-program":
         raise CourseError(finding.message)
     if run.steps:
-        say(f'{chapter.id} {chapter.title}: "{trial.title}", on the scripted model', "bold")
-        say_all(wrapped(trial.rule))
+        say(f'{chapter.id} {chapter.title}: "{comparison.title}", on the scripted model', "bold")
+        say_all(wrapped(comparison.rule))
         _tell(run)
     if finding and finding.cause == "not-started":  # Send the student to the earliest gap.
-        task, finding = _first_gap(subject) or (task, finding)
+        task, finding = _first_gap(module) or (task, finding)
     if finding:
-        say(explanation(subject, task, finding, trial))
+        say(explanation(module, task, finding, comparison))
     else:
         say("This scenario passes.", "green")
     return finding is None
@@ -130,14 +130,14 @@ def _task_of(chapter: Chapter, story: Story) -> Task:
     return chapter.tasks[0]
 
 
-def _first_gap(subject: Subject) -> tuple[Task, Finding] | None:
+def _first_gap(module: StudentModule) -> tuple[Task, Finding] | None:
     """The first core task with a function that still ends in the starter's `raise NotStarted`."""
     endings = {
         node.name: node.body[-1]
-        for node in subject.tree.body
+        for node in module.tree.body
         if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
     }
-    for task in (task for task in subject.chapter.tasks if not task.is_track):
+    for task in (task for task in module.chapter.tasks if not task.is_track):
         for name in task.writes:
             if name in endings and ast.unparse(endings[name]).startswith("raise NotStarted"):
                 message = f"Replace this line with the body of `{name}`."

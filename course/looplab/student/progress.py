@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from looplab.catalog import Chapter, CourseError
+from looplab.runs.verdicts import status_of
 from looplab.student.standing import Standing, current, standing_of
 from looplab.student.terminal import shown
-from looplab.verdicts import status_of
 
 
 def up_to_date(chapter: Chapter) -> Standing:

@@ -8,7 +8,7 @@ import pytest
 
 from looplab.catalog import Chapter, CourseError
 from looplab.proof.forked import prove_forked
-from looplab.verdicts import Verdict, remember
+from looplab.runs.verdicts import Verdict, remember
 
 
 def prove(chapter: Chapter) -> list[Verdict]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from looplab.catalog import Chapter, Task
+from looplab.runs.verdicts import Verdict, recall, status_of
 from looplab.sources import decode_source
-from looplab.verdicts import Verdict, recall, status_of
 
 
 @dataclass(frozen=True)

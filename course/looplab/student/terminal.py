@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
-from looplab.checklist import colour_of
 from looplab.files import seen_from
+from looplab.runs.checklist import colour_of
 from looplab.text import printable
 
 STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from looplab.catalog import Chapter, CourseError
-from looplab.checklist import PROVED, checklist, failures
 from looplab.proof.forked import warm_up
+from looplab.runs.checklist import checklist, failures, proved
 from looplab.student.hints import next_hint
 from looplab.student.keys import keyboard, pressed
 from looplab.student.proving import prove
@@ -81,7 +81,7 @@ class Watch:
         else:
             self.report = list(checklist(chapter, verdicts))
             if not failures(chapter, verdicts):
-                self.report += self._onwards()
+                self.report += self._onwards(verdicts)
         self.proved_at = time.strftime("%H:%M:%S")
         self._draw()
         return True
@@ -98,8 +98,8 @@ class Watch:
         self.key = pressed() or self.key
         return self.key in ("q", "n") or self.saves.pending()
 
-    def _onwards(self) -> Iterator[str]:
-        yield from ("", PROVED)
+    def _onwards(self, verdicts: list[Verdict]) -> Iterator[str]:
+        yield from ("", *proved(verdicts))
         if track := standing_of(self.chapter).next_task:
             yield f"More   {track.label}, {track.title}, if you want it"
         if later := self._later():

@@ -21,10 +21,10 @@ CHAPTER_FILES = (
     "chapter.toml",
     "__init__.py",
     "test_proof.py",
-    "scripts.py",
     "with_runner.py",
-    "without.py",
-    "live.py",
+    "proof",
+    "workers",
+    *("scripts.py", "without.py", "live.py"),  # In a flat chapter.
 )
 
 

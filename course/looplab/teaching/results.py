@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from looplab.catalog import CourseError
-from looplab.verdicts import Status
+from looplab.runs.verdicts import Status
 
 FORMAT = 1
 

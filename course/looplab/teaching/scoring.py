@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from looplab.catalog import Chapter, find_chapter
+from looplab.runs.verdicts import Verdict, status_of
 from looplab.teaching.assignment import Assignment, Plan
 from looplab.teaching.intake.entries import Unreadable
 from looplab.teaching.intake.layouts import Submission
@@ -15,7 +16,6 @@ from looplab.teaching.sandbox.launch import Lab, Work
 from looplab.teaching.sandbox.processes import Cancelled
 from looplab.teaching.sandbox.proving import STOPPED, Proved, function_of, prove
 from looplab.text import one_line, printable
-from looplab.verdicts import Verdict, status_of
 
 Modules = dict[str, bytes]  # By file name.
 # A module can end this way for want of something on the grader's machine, or by foul play.

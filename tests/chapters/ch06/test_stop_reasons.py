@@ -5,7 +5,7 @@ from typing import get_args
 from anthropic.types import StopReason
 from anthropic.types.beta import BetaStopReason
 
-from exercises.ch06.scripts import ENDINGS, PAUSES
+from exercises.ch06.proof.scripts import ENDINGS, PAUSES
 from tests.support import chapter_named
 
 KNOWN = {*get_args(StopReason), *get_args(BetaStopReason)}

@@ -5,8 +5,8 @@ import gc
 
 import pytest
 
-from looplab.proof.subject import read_subject
-from looplab.proof.trial import hold_trial, stories
+from looplab.execute.module import read_subject
+from looplab.judge.comparison import hold_trial, stories
 from maintain.edits import edited, prove_source, solution_of
 from tests.chapters.ch08.wrong import GROUP, TASKS, WRONG
 from tests.support import chapter_named

@@ -28,9 +28,9 @@ def check() -> None:
             f"WSL get it with `sudo apt install bubblewrap`, {WITHOUT}"
         )
     command = [*_walls(disk=2**20), sys.executable, "-c", "pass"]
-    trial = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    if trial.returncode:
-        why = trial.stderr.strip().rpartition("\n")[2]
+    comparison = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
+    if comparison.returncode:
+        why = comparison.stderr.strip().rpartition("\n")[2]
         raise CourseError(
             f"bubblewrap cannot start here ({why}). It must be version 0.7 or later and be allowed "
             f"to make user namespaces. See Limits in the teaching guide, {WITHOUT}"

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from looplab.verdicts import Verdict
+from looplab.runs.verdicts import Verdict
 
 
 class Job(BaseModel):

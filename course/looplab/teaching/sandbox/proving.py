@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from looplab.catalog import Chapter
+from looplab.runs.verdicts import Verdict
 from looplab.teaching.sandbox.launch import Lab, NotReady, Work, launch
 from looplab.teaching.sandbox.messages import Survey
 from looplab.teaching.sandbox.processes import Overrun
-from looplab.verdicts import Verdict
 
 STOPPED = "stopped"  # The cause of a failure that the grader's limits brought about.
 

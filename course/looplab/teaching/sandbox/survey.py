@@ -4,23 +4,23 @@ import ast
 import hashlib
 from collections.abc import Iterator
 
-from looplab.proof.subject import DEFINITIONS, Subject
+from looplab.execute.module import DEFINITIONS, StudentModule
 from looplab.teaching.sandbox.messages import Survey
 
 ALLOWED = ("looplab.given", "looplab.scripted")
 INTERNALS = ("pytest", "_pytest", "pluggy", "looplab")
 
 
-def survey(subject: Subject) -> Survey:
-    """The module's shape and its odd imports. This takes `subject.tree` apart."""
-    if problem := subject.unreadable:
+def survey(module: StudentModule) -> Survey:
+    """The module's shape and its odd imports. This takes `module.tree` apart."""
+    if problem := module.unreadable:
         return Survey(problem=(f"Line {problem.line}: " if problem.line else "") + problem.message)
-    imports = {name for node in ast.walk(subject.tree) for name in _imported_by(node)}
+    imports = {name for node in ast.walk(module.tree) for name in _imported_by(node)}
     odd = [
         name for name in imports if name.split(".")[0] in INTERNALS and not name.startswith(ALLOWED)
     ]
     try:
-        return Survey(shape=_shape(subject.tree), imports=sorted(odd)[:5])
+        return Survey(shape=_shape(module.tree), imports=sorted(odd)[:5])
     except RecursionError:
         return Survey(imports=sorted(odd)[:5])
 

@@ -19,8 +19,8 @@ from pathlib import Path
 import pytest
 
 from looplab.catalog import Chapter, CourseError, find_chapter
+from looplab.execute.module import read_module
 from looplab.proof.forked import follow, proof_options
-from looplab.proof.subject import read_subject
 from looplab.teaching.sandbox.messages import Job, Line, Order
 from looplab.teaching.sandbox.survey import survey
 from looplab.text import printable
@@ -87,7 +87,7 @@ def main() -> None:
 def _prove(chapter: Chapter, job: Job, order: Order) -> None:
     module = Path(job.module)
     arguments = [*proof_options(chapter, module, order.seed), "--capture=no", job.folder]
-    _send(Line(chapter=chapter.id, survey=survey(read_subject(chapter, module))))
+    _send(Line(chapter=chapter.id, survey=survey(read_module(chapter, module))))
     if order.rehearsal:
         _send(Line(chapter=chapter.id, tests=_tests(arguments)))
     for verdict in follow(chapter, arguments, job.skip, [CleanSlate(order.memory)]):

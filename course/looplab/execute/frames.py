@@ -1,0 +1,44 @@
+"""Find the student's own lines on the call stack."""
+
+import sys
+from collections.abc import Iterator
+from traceback import walk_tb
+from types import FrameType, TracebackType
+
+from looplab.execute.module import StudentModule
+
+
+def stack() -> Iterator[FrameType]:
+    """The caller's frames, innermost first."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        yield frame
+        frame = frame.f_back
+
+
+def frames_of(module: StudentModule) -> list[FrameType]:
+    """The running frames that belong to the module under proof, innermost first."""
+    filename = str(module.file)
+    return [frame for frame in stack() if frame.f_code.co_filename == filename]
+
+
+def current_line(module: StudentModule) -> int | None:
+    """The line that the module under proof is at."""
+    return next((frame.f_lineno for frame in frames_of(module)), None)
+
+
+def own_traceback(error: BaseException, module: StudentModule) -> TracebackType | None:
+    """The error's traceback, with only the frames of the module under proof."""
+    kept = None
+    for frame, line in reversed(list(walk_tb(error.__traceback__))):
+        if frame.f_code.co_filename == str(module.file):
+            kept = TracebackType(kept, frame, frame.f_lasti, line)
+    return kept
+
+
+def debugging() -> bool:
+    """Whether a debugger has the program, in which case waiting and reading input are fine."""
+    pydevd = sys.modules.get("pydevd")  # An editor's debugger. Jupyter imports it unasked.
+    return bool(pydevd and pydevd.get_global_debugger()) or any(
+        frame.f_globals.get("__name__") in ("bdb", "pdb") for frame in stack()
+    )

@@ -1,0 +1,92 @@
+"""Notice a hand-written path that has something else do its work."""
+
+import ast
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from looplab.execute.frames import stack
+from looplab.execute.module import DEFINITIONS, StudentModule
+from looplab.runs.records import Finding
+
+GIVEN = str(Path(__file__).parents[1] / "given")
+USES_RUNNER = Finding(
+    "uses-runner", "Your code calls the SDK's tool runner. This path has to be written by hand."
+)
+USES_TWIN = Finding(
+    "uses-twin", "Your code uses the twin, with_runner.py. Read it, but write your own loop."
+)
+USES_SOLUTION = Finding(
+    "uses-solution", "Your code imports the reference solution. The proof is of your own work."
+)
+
+
+def uses_helper(name: str, line: int | None = None) -> Finding:
+    message = f"Your code uses `{name}`, which does this chapter's task for you. Write it by hand."
+    return Finding("uses-helper", message, line=line)
+
+
+@cache
+def borrowed_in_source(tree: ast.Module, off_limits: tuple[str, ...]) -> Finding | None:
+    """The first import or name that is off limits. A `__main__` block may do as it likes."""
+    statements = [node for node in tree.body if not _is_main_block(node)]
+    nodes = [node for statement in statements for node in ast.walk(statement)]
+    own = {name for node in nodes for name in _defined_by(node)}
+    for node in nodes:
+        line = getattr(node, "lineno", None)
+        imported = {part for name in _imported_by(node) for part in name.split(".")}
+        for folder, finding in (("solutions", USES_SOLUTION), ("with_runner", USES_TWIN)):
+            if folder in imported:
+                return Finding(finding.cause, finding.message, line=line)
+        for name in off_limits:
+            if name in imported or (name not in own and _mentions(node, name)):
+                return uses_helper(name, line)
+    return None
+
+
+def borrowed_on_stack(module: StudentModule, by_hand: bool) -> Finding | None:
+    """Catches at run time what `importlib` or `getattr` hid from a reading of the source."""
+    chapter = module.chapter
+    twin = str(chapter.folder / "with_runner.py")
+    for frame in stack():
+        file, function = frame.f_code.co_filename, frame.f_code.co_name
+        if file == str(module.file):
+            continue
+        if is_solution(module, file):
+            return USES_SOLUTION
+        if by_hand and file == twin:
+            return USES_TWIN
+        if by_hand and function in chapter.off_limits and file.startswith(GIVEN):
+            return uses_helper(function)
+    return None
+
+
+def is_solution(module: StudentModule, file: str) -> bool:
+    """Whether a path is this chapter's solution, or its bytecode, and not the file under proof."""
+    folder = f"solutions/{module.chapter.id}/"
+    return folder in file and module.chapter.module in file and file != str(module.file)
+
+
+def _is_main_block(node: ast.stmt) -> bool:
+    return isinstance(node, ast.If) and "__main__" in ast.unparse(node.test)
+
+
+def _defined_by(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, DEFINITIONS):
+        yield node.name
+    elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+        yield node.id
+    elif isinstance(node, ast.arg):
+        yield node.arg
+
+
+def _imported_by(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        yield getattr(node, "module", None) or ""
+        yield from (alias.name for alias in node.names)
+
+
+def _mentions(node: ast.AST, name: str) -> bool:
+    if isinstance(node, ast.Attribute) and name.endswith(node.attr):
+        return f".{ast.unparse(node)}".endswith(f".{name}")
+    return isinstance(node, ast.Name) and node.id == name

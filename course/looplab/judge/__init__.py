@@ -1,0 +1,1 @@
+"""Play a scenario down both paths, compare the runs, and explain what differs."""

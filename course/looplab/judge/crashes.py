@@ -1,0 +1,90 @@
+"""Put an exception from a student's code into a student's words."""
+
+import re
+from dataclasses import replace
+from traceback import walk_tb
+
+from looplab.execute.module import StudentModule
+from looplab.runs.records import Finding, Run
+from looplab.text import one_line
+
+KNOWN = {
+    r"'\w*(Thinking|ToolUse)Block' object has no attribute 'text'|^KeyError: 'text'": Finding(
+        "first-block",
+        "Your code takes a block for text that is not text. A reply often opens with a thinking "
+        "block, so pick blocks by their `type`, never by position.",
+    ),
+    r"'\w*(Thinking|Text)Block' object has no attribute '(name|input|id)'": Finding(
+        "first-block",
+        "Your code takes a block for a tool call that is not one. Pick blocks by their `type`, "
+        "never by position.",
+    ),
+    r"Object of type \w*(Block|Message\w*) is not JSON serializable": Finding(
+        "sdk-objects",
+        "The SDK's blocks are objects, which `json` cannot write. Call `.to_dict()` on each first.",
+    ),
+    r"Object of type Beta\w*Tool is not JSON serializable": Finding(
+        "tool-objects", "A request takes each tool's definition, `tool.to_dict()`, not the tool."
+    ),
+    r"'\w*(Block|Message)\w*(\[.*\])?' object is not subscriptable": Finding(
+        "sdk-objects", "Replies and their blocks are objects: write `block.type`, not `block[...]`."
+    ),
+    r"^TypeError: unsupported operand.*'int' and 'NoneType'": Finding(
+        "adds-none", "Your code does arithmetic with None. A token count that is absent is None."
+    ),
+    r"'coroutine' object (has no attribute|is not)|type coroutine is not JSON": Finding(
+        "no-await", "Your code uses a coroutine as its value, so a call is missing an `await`."
+    ),
+    r"'Message' object (does not support the context manager|is not iterable)": Finding(
+        "not-streamed", "Your code reads a whole reply as a stream. Pass stream=True."
+    ),
+    r"astuple\(\) should be called on dataclass": Finding(
+        "sdk-usage", "Only a Usage adds to a Usage, and `reply.usage` is the SDK's own type."
+    ),
+    r"^KeyError: 'return'": Finding(
+        "no-annotation", "A function has no return annotation, and your code needs to read one."
+    ),
+    r"Could not resolve authentication method": Finding(
+        "uses-network", "Your code makes a client of its own. Use the `client` that is passed in."
+    ),
+}
+
+
+def explain_crash(error: BaseException, module: StudentModule, run: Run) -> Finding:
+    """Why the run ended with this exception, and at which of the student's lines."""
+    frames = walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == str(module.file)]
+    finding = _explained(error, module, run, in_module=bool(lines))
+    return replace(finding, line=lines[-1] if lines else None)
+
+
+def _explained(error: BaseException, module: StudentModule, run: Run, in_module: bool) -> Finding:
+    if type(error).__name__ == "NotStarted":
+        return Finding("not-started", str(error))
+    if isinstance(error, SystemExit):
+        return Finding("exits", "Your code calls sys.exit(). Return to the caller instead.")
+    if isinstance(error, MemoryError):
+        return Finding("memory", "Your code ran out of memory. Look for a list that never ends.")
+    if isinstance(error, AttributeError) and ".under_proof' has no" in str(error):
+        message = f"{module.file.name} has no `{error.name}`. Keep the starter's names."
+        return Finding("missing-name", message)
+    raised = one_line(f"{type(error).__name__}: {' '.join(str(error).split())}", 240)
+    known = next((KNOWN[pattern] for pattern in KNOWN if re.search(pattern, raised)), None)
+    known = known or _from_tool(error, run)
+    if known:
+        return replace(known, message=f"{known.message}\n    {raised}")
+    who = "Your code" if in_module else "Calling your code as the starter declares it"
+    return Finding("crash", f"{who} raised {raised}")
+
+
+def _from_tool(error: BaseException, run: Run) -> Finding | None:
+    advice = "Send the model an error result instead, so that it can try something else."
+    if run.tools and run.steps[-1] is run.tools[-1] and run.tools[-1].error == str(error):
+        return Finding("tool-crash", f"A tool raised, and that ended your loop. {advice}")
+    if run.calls and run.calls[-1].reply and isinstance(error, LookupError | StopIteration):
+        offered = [tool.get("name") for tool in run.calls[-1].request.get("tools", [])]
+        for block in run.calls[-1].reply["content"]:
+            if block["type"] == "tool_use" and block["name"] not in offered:
+                message = f"The model asked for an unknown tool, {block['name']}. {advice}"
+                return Finding("unknown-tool", message)
+    return None

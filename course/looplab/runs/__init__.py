@@ -1,0 +1,1 @@
+"""Runs, findings and verdicts as plain data."""

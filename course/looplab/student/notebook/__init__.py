@@ -1,0 +1,1 @@
+"""The labs: what their cells call and display, and the command that opens one."""

@@ -1,0 +1,123 @@
+"""The calls that a lab's cells make. Notebooks import them from `looplab.lab`."""
+
+import asyncio
+import linecache
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from looplab.catalog import CourseError, find_chapter, find_root
+from looplab.execute.module import StudentModule, read_module
+from looplab.judge.comparison import Comparison, Story, compare_paths, stories
+from looplab.scripted import ScriptedModel
+from looplab.student.notebook.rows import conversation_rows, request_rows, run_rows
+from looplab.student.notebook.views import Banner, View
+from looplab.text import count, printable
+
+
+class LabError(CourseError):
+    """Jupyter shows it as one line, with no traceback."""
+
+    def _render_traceback_(self) -> list[str]:
+        return [printable(str(self))]
+
+
+class Lab:
+    """One chapter of the course around the notebook. After it, `exercises` can be imported."""
+
+    def __init__(self, chapter: str) -> None:
+        try:
+            self._chapter = find_chapter(find_root(), str(chapter))
+        except CourseError as error:
+            raise LabError(str(error)) from None
+        self._stories = stories(self._chapter)
+
+    def __repr__(self) -> str:
+        return f"Lab({self._chapter.id!r})"
+
+    @property
+    def scenarios(self) -> list[str]:
+        """The names that `compare` takes."""
+        return list(self._stories)
+
+    def compare(self, scenario: str | Story | None = None, *, seed: int = 0) -> View:
+        """Play a scenario through the twin and through your module, as it is now on disk.
+
+        Give a name from `scenarios`, or a function of your own like those in `scripts.py`.
+        """
+        story = scenario or self._chapter.demo
+        if not callable(story):
+            if not isinstance(story, str) or story not in self._stories:
+                known = ", ".join(self._stories)
+                raise LabError(f"There is no scenario {story!r:.60}. Choose from {known}.")
+            story = self._stories[story]
+        module = read_module(self._chapter, self._chapter.student_file)
+        with _no_running_loop():
+            comparison = compare_paths(module, story, seed)
+        if not (comparison.runner.steps or comparison.by_hand.steps):
+            return View(_verdict(module, comparison))
+        return View(
+            _verdict(module, comparison), run_rows(comparison.runner), run_rows(comparison.by_hand)
+        )
+
+
+def conversation(model: ScriptedModel) -> View:
+    """Every call that a scripted model has had: what was new in its request, and its reply."""
+    if not _checked(model).calls:
+        return View(Banner("plain", "This model has had no call yet."))
+    return View(rows=[row for row in conversation_rows(model.calls) if not row.again])
+
+
+def request(model: ScriptedModel, number: int) -> View:
+    """The whole of one request, counting from 1."""
+    calls = _checked(model).calls
+    if number not in range(1, len(calls) + 1):
+        had = count(len(calls), "call")
+        raise LabError(f"There is no request {number!r}. This model has had {had}, counted from 1.")
+    return View(rows=request_rows(calls[number - 1], number), body=calls[number - 1].body)
+
+
+def predicted(guess: object, actual: object) -> View:
+    """Set a prediction beside what happened. With `...` for a guess, it gives nothing away."""
+    if guess is ...:
+        return View(Banner("plain", "Put your prediction in place of ... and run the cell again."))
+    if guess == actual:
+        return View(Banner("good", "As you predicted.", (repr(actual),)))
+    lines = (f"you predicted  {guess!r}", f"it was         {actual!r}")
+    return View(Banner("bad", "Not as you predicted.", lines))
+
+
+def _checked(model: object) -> ScriptedModel:
+    if not isinstance(model, ScriptedModel):
+        raise LabError(f"Pass the ScriptedModel itself, not this {type(model).__name__}.")
+    return model
+
+
+def _verdict(module: StudentModule, comparison: Comparison) -> Banner:
+    chapter, finding = module.chapter, comparison.finding
+    rule = [f"The rule: {comparison.rule}"] if comparison.rule else []
+    if finding is None:
+        return Banner("good", f'Your code passes "{comparison.title}".', tuple(rule))
+    place = chapter.student_path + (f":{finding.line}" if finding.line else "")
+    if finding.cause == "not-started":
+        advice = f"Edit {place}, save it, and run this cell again."
+        return Banner("plain", "This part is not written yet.", (finding.message, advice))
+    source = linecache.getline(str(module.file), finding.line or 0).strip()
+    at = f" at call {finding.call}" if finding.call else ""
+    lines = (finding.message, *rule, f"From {place}  {source}".strip())
+    return Banner("bad", f'Your code fails "{comparison.title}"{at}.', lines)
+
+
+@contextmanager
+def _no_running_loop() -> Iterator[None]:
+    """Hide Jupyter's event loop, so that a scenario may call `asyncio.run`.
+
+    Another thread would do that too, but only the main one can stop a loop that never ends.
+    """
+    loop = asyncio._get_running_loop()
+    asyncio._set_running_loop(None)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(loop)
+        if loop:
+            asyncio.set_event_loop(loop)
