@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from looplab.catalog import Chapter, CourseError
 from looplab.proof.forked import warm_up
 from looplab.runs.checklist import checklist, failures, proved
+from looplab.runs.verdicts import Verdict
 from looplab.student.hints import next_hint
 from looplab.student.keys import keyboard, pressed
 from looplab.student.proving import prove
