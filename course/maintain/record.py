@@ -1,6 +1,7 @@
 """Record the output that the lessons show, so that the site needs no solution to build.
 
-`python -m maintain.record [chNN ...]` rewrites `course/docs/recorded/`.
+`python -m maintain.record [chNN ...]` rewrites `course/docs/recorded/`, and the lessons'
+copies of it.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from looplab.judge.comparison import compare_paths, stories
 from looplab.runs.checklist import checklist
 from looplab.site.replay import replay_json
 from maintain.edits import edited, prove_source, solution_of
+from maintain.examples import refresh
 
 
 def recordings(chapter: Chapter) -> dict[Path, str]:
@@ -54,6 +56,7 @@ def main() -> None:
         for file, text in recordings(chapter).items():
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(text.encode())
+        refresh(chapter.lesson_file, root)
 
 
 if __name__ == "__main__":

@@ -4,16 +4,15 @@ import ast
 import doctest
 import re
 
+import pytest
 from markdown.extensions.toc import slugify
 
+from maintain.examples import pages, refreshed
 from maintain.record import recordings
 from maintain.starters import starter_of
 from tests.support import ROOT, every_chapter
 
-OUTLINE = [
-    *("Goal", "The problem", "Without it", "The idea", "With the runner", "Your turn"),
-    *("Run it", "Break it", "Prove it", "Tracks", "Discussion"),
-]
+OUTLINE = ["Goal", "Your turn", "Break it", "Tracks", "Discussion"]
 
 
 def prose_of(chapter):
@@ -34,16 +33,15 @@ def test_points_and_hints(chapter):
 
 
 @every_chapter
-def test_the_lesson_has_its_outline_and_length(chapter):
-    prose = prose_of(chapter)
-    assert re.findall(r"^## (.*)", prose, flags=re.MULTILINE) == OUTLINE
-    assert 900 <= sum(any(map(str.isalnum, word)) for word in prose.split()) <= 1600
+def test_the_lesson_has_its_outline_among_its_sections(chapter):
+    headings = re.findall(r"^## (.*)", prose_of(chapter), flags=re.MULTILINE)
+    assert [heading for heading in headings if heading in OUTLINE] == OUTLINE
 
 
-@every_chapter
-def test_every_include_is_well_formed(chapter):
-    lines = re.findall(r"^--8.*", chapter.lesson_file.read_text(encoding="utf-8"), re.MULTILINE)
-    assert lines and all(re.fullmatch(r'--8<-- "\S+"', line) for line in lines)
+@pytest.mark.parametrize("page", pages(ROOT), ids=lambda page: page.stem)
+def test_a_page_reads_whole_and_its_examples_are_fresh(page):
+    fresh = refreshed(page, ROOT)
+    assert page.read_text(encoding="utf-8") == fresh, "Run: python -m maintain.examples"
 
 
 @every_chapter

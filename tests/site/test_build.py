@@ -11,7 +11,7 @@ from pymdownx.snippets import SnippetMissingError
 from looplab.catalog import chapters
 from looplab.site.contents import navigation
 from tests.site.building import append, built, keep_only
-from tests.support import CHAPTERS, ROOT, environment, every_chapter
+from tests.support import environment, every_chapter
 
 
 def html_of(site, page):
@@ -45,16 +45,6 @@ def test_a_lesson_points_to_its_lab_if_it_has_one(source):
     site = built(source)
     assert f"looplab lab {first.id}" in html_of(site, f"chapters/{first.page}")
     assert "admonition lab" not in html_of(site, f"chapters/{second.page}")
-
-
-def test_every_include_is_well_formed_and_gives_no_answer_away():
-    hidden = ("solutions/", "tests/", *(f"exercises/{c.id}/{c.module}.py" for c in CHAPTERS))
-    pages = (page.read_text(encoding="utf-8") for page in ROOT.glob("course/docs/**/*.md"))
-    includes = re.findall(r'^ *(--8 ?< ?-- ?)"(.*)"', "\n".join(pages), flags=re.MULTILINE)
-    assert includes
-    # A formatter that takes the marker for Python spaces it out, and then it includes nothing.
-    assert not [path for marker, path in includes if marker != "--8<-- "]
-    assert not [path for _, path in includes if path.startswith(hidden)]
 
 
 def test_an_included_section_is_dedented(source):

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from looplab.catalog import Chapter
+from looplab.site.stand_ins import numbered
 
 Nav = list[str | dict[str, str] | dict[str, list[str]]]
 
 HOME = "index.md"
-FIRST = ["setup.md", "primer.md"]
+FIRST = ["setup.md", "primer.md", "warm-ups.md"]
 LAST = ["glossary.md", "troubleshooting.md"]
 
 
@@ -41,9 +42,8 @@ def chapter_list(chapters: Sequence[Chapter]) -> str:
     for chapter in chapters:
         lesson = chapter.lesson_file.read_text(encoding="utf-8")
         goal = re.search(r"^## Goal\s+(.*?\.)\s", lesson, flags=re.DOTALL | re.MULTILINE)
-        title = f"{int(chapter.id.removeprefix('ch'))}\\. {chapter.title}"
         sentence = " ".join(goal[1].split()) if goal else ""
-        cards.append(f"- [{title}](chapters/{chapter.page}.md)\n  {sentence}")
+        cards.append(f"- [{numbered(chapter)}](chapters/{chapter.page}.md)\n  {sentence}")
     return '<div class="chapters" markdown>\n\n' + "\n".join(cards) + "\n\n</div>"
 
 

@@ -11,6 +11,7 @@ from looplab.catalog import Chapter, chapters
 from looplab.site.contents import HOME, chapter_list, navigation, with_lab
 from looplab.site.embeds import replay_html, with_diagrams
 from looplab.site.links import unlinked
+from looplab.site.stand_ins import for_the_site
 
 CHAPTERS = "<!-- chapters -->"
 REPLAY = "<!-- replay -->"
@@ -23,7 +24,7 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
 
 
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
-    markdown = unlinked(markdown, page.file.src_uri, _root(config))
+    markdown = unlinked(for_the_site(markdown), page.file.src_uri, _root(config))
     lessons = _lessons(config)
     if page.file.src_uri == HOME:
         return markdown.replace(CHAPTERS, chapter_list(list(lessons.values())))

@@ -28,6 +28,10 @@ def _left_out(root: Path, target: str) -> bool:
     A wrong name within a part that is here is a broken link, and is left for MkDocs to report.
     """
     docs = root / "course" / "docs"
+    if target.startswith(
+        "../"
+    ):  # A file of the course, which an editor can open and a site cannot.
+        return (docs / target).exists() or target.startswith("../../exercises/")
     if (docs / target).exists():
         return False
     if lesson := re.fullmatch(r"(?:chapters|labs)/(\d\d)-[\w-]+\.(?:md|ipynb)", target):
