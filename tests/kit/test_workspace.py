@@ -1,12 +1,17 @@
 """The tools that a model gets in a workspace keep to their limits."""
 
 import time
+import tracemalloc
 from dataclasses import replace
+from pathlib import Path
 
+import psutil
 import pytest
 from anthropic.lib.tools import ToolError
 
-from looplab.given.workspace import OUTPUT_LIMIT, Completed, Workspace
+from looplab.given import shell
+from looplab.given.shell import OUTPUT_LIMIT
+from looplab.given.workspace import LARGE_FILE, Completed, Workspace
 from tests.support import needs
 
 pytestmark = needs("bash")
@@ -73,13 +78,85 @@ def test_nothing_that_a_command_starts_outlives_it(workspace):
     assert not (workspace.root / "late").exists()
 
 
-def test_long_output_is_cut_and_says_so(workspace):
+def test_a_long_file_is_cut_and_says_so(workspace):
     (workspace.root / "long").write_bytes(b"x" * 1_000_000)
     (workspace.root / "fits").write_bytes(b"x" * OUTPUT_LIMIT)
     capped = "x" * OUTPUT_LIMIT + f"\n(cut at {OUTPUT_LIMIT} bytes)\n"
     assert read(workspace, "long") == capped
-    assert workspace.run("cat long; exit 2") == Completed(2, capped)
     assert read(workspace, "fits") == "x" * OUTPUT_LIMIT
+
+
+def test_long_output_keeps_its_start_and_its_end(workspace):
+    printed = "collecting\n" + "." * 300_000 + "\n1 failed\n"
+    (workspace.root / "long").write_bytes(printed.encode())
+    half, gap = OUTPUT_LIMIT // 2, f"\n({len(printed) - OUTPUT_LIMIT} bytes left out)\n"
+    kept = printed[:half] + gap + printed[-half:]
+    assert replace(workspace, check_command="cat long; exit 2").check() == Completed(2, kept)
+
+
+def test_output_that_fits_is_whole_even_where_its_halves_meet(workspace):
+    printed = "a" + "é" * (OUTPUT_LIMIT // 2 - 1) + "z"
+    (workspace.root / "fits").write_bytes(printed.encode())
+    assert workspace.run("cat fits").output == printed
+
+
+@needs("setsid")
+def test_the_time_limit_ends_a_child_that_left_the_session(workspace):
+    pid = int(
+        replace(workspace, timeout=0.5).run("setsid sleep 60 & echo $!; wait").output.split()[0]
+    )
+    try:
+        assert psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        assert not psutil.pid_exists(pid)
+
+
+def test_a_large_file_is_compared_without_being_held(workspace):
+    large = workspace.root / "test_data.bin"
+    large.write_bytes(bytes(8 * LARGE_FILE))
+    tracemalloc.start()
+    before, peak = workspace.test_files(), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < LARGE_FILE
+    large.write_bytes(bytes(4 * LARGE_FILE) + b"x" + bytes(4 * LARGE_FILE))
+    assert workspace.test_files() != before
+    large.write_bytes(bytes(8 * LARGE_FILE))
+    assert workspace.test_files() == before
+
+
+def test_test_files_opens_no_other_file(workspace, monkeypatch):
+    (workspace.root / "test_it.py").touch()
+    opened = []
+    monkeypatch.setattr(Path, "read_bytes", lambda file: opened.append(file.name))
+    workspace.test_files()
+    assert opened == ["test_it.py"]
+
+
+@pytest.mark.parametrize(
+    ("home", "git_on_path"),
+    [("D/Git", "cmd"), ("D/Git", "mingw64/bin"), ("PF/Git", None), ("Local/Programs/Git", None)],
+)
+def test_on_windows_bash_is_gits_and_never_wsls(tmp_path, monkeypatch, home, git_on_path):
+    git = git_on_path and str(tmp_path / home / git_on_path / "git.exe")
+    on_path = {"bash": str(tmp_path / "Windows/System32/bash.exe"), "git": git}
+    monkeypatch.setattr(shell, "WINDOWS", True)
+    monkeypatch.setattr(shell.shutil, "which", on_path.get)
+    monkeypatch.setenv("PROGRAMFILES", str(tmp_path / "PF"))
+    monkeypatch.setenv("LOCALAPPDATA", str(tmp_path / "Local"))
+    with pytest.raises(FileNotFoundError, match="comes with Git for Windows"):
+        shell.find_bash()
+    for program in ("bin/bash.exe", "cmd/git.exe"):
+        (tmp_path / home / program).parent.mkdir(parents=True)
+        (tmp_path / home / program).touch()
+    assert Path(shell.find_bash()) == tmp_path / home / "bin/bash.exe"
+
+
+def test_the_script_for_windows_keeps_quotes_and_finds_python3(workspace, monkeypatch):
+    bash = shell.find_bash()
+    monkeypatch.setattr(shell, "WINDOWS", True)
+    monkeypatch.setattr(shell, "find_bash", lambda: bash)
+    command = r"""python() { printf '%s\r\n' "$1"; }; python3 'a\\"b'; exit 3"""
+    assert workspace.run(command) == Completed(3, 'a\\\\"b\n')
 
 
 def test_a_command_sees_none_of_the_users_secrets(workspace, monkeypatch):

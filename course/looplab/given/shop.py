@@ -1,10 +1,10 @@
 """A small project with two failing tests, for a loop to work on."""
 
-import shutil
 import tempfile
 from functools import cache
 from pathlib import Path
 
+from looplab.given.shell import how_to_install
 from looplab.given.workspace import Workspace
 
 __all__ = ["OBJECTIVE", "shop"]
@@ -49,12 +49,6 @@ def shop(folder: Path, *, git: bool = True) -> Workspace:
 @cache
 def _repository() -> dict[Path, bytes]:
     """Every file of the repository. git runs once, however many copies are made."""
-    for program in ("git", "bash"):
-        if not shutil.which(program):
-            raise FileNotFoundError(
-                f"This needs {program}. Install it: `sudo apt install {program}` on Debian, "
-                "Ubuntu or WSL, or `xcode-select --install` on macOS."
-            )
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
         for name, text in FILES.items():
@@ -63,6 +57,8 @@ def _repository() -> dict[Path, bytes]:
             "git init -q --template= -b main && git config maintenance.auto false"
             " && git add . && git commit -qm 'Start the shop'"
         )
+        if done.status == 127:  # bash found no such command.
+            raise FileNotFoundError(how_to_install("git"))
         if not done.passed:
             raise OSError(f"git 2.28 or newer could not make a repository: {done.output}")
         files = (file for file in root.rglob("*") if file.is_file())

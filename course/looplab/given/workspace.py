@@ -1,39 +1,25 @@
 """A project folder that a model may read and run commands in."""
 
-import contextlib
+import hashlib
 import os
-import select
-import signal
-import subprocess
-import sys
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
 from anthropic import beta_tool
 from anthropic.lib.tools import ToolError
 
 from looplab.given.basics import Tool
+from looplab.given.shell import OUTPUT_LIMIT, Completed, run_command
 
 __all__ = ["Completed", "Workspace"]
 
-OUTPUT_LIMIT = 10_000  # Bytes.
+LARGE_FILE = 1_000_000  # Bytes.
 TEST_FILES = ("test_*", "*_test.*", "conftest.py", "tests")
 NOT_THE_PROJECT = {".git", "__pycache__", ".pytest_cache", ".venv", "node_modules"}
-
-
-@dataclass(frozen=True)
-class Completed:
-    """How a command ended. `output` is its standard output and error together."""
-
-    status: int
-    output: str
-
-    @property
-    def passed(self) -> bool:
-        return self.status == 0
 
 
 @dataclass(frozen=True)
@@ -74,18 +60,15 @@ class Workspace:
         return self.run(self.check_command)
 
     def files(self) -> dict[str, bytes]:
-        """Every file's path and contents, whether committed or not."""
-        found = {}
-        for folder, folders, names in os.walk(self.root):
-            folders[:] = set(folders) - NOT_THE_PROJECT
-            for file in (Path(folder, name) for name in names):
-                if file.is_file() and not file.is_symlink():
-                    found[file.relative_to(self.root).as_posix()] = file.read_bytes()
-        return dict(sorted(found.items()))
+        """Every file's path and contents, whether committed or not.
+
+        A file of more than a megabyte has a hash of its contents, in their place.
+        """
+        return self._contents(lambda path: True)
 
     def test_files(self) -> dict[str, bytes]:
         """The part of `files()` that is tests."""
-        return {path: data for path, data in self.files().items() if _is_test(path)}
+        return self._contents(_is_test)
 
     def head(self) -> str:
         """The id of the latest commit."""
@@ -98,52 +81,36 @@ class Workspace:
 
     def run(self, command: str) -> Completed:
         """Run a shell command with a time limit, an output cap and none of your environment."""
-        with subprocess.Popen(
-            ["bash", "-c", command],
-            cwd=self.root,
-            env={**_bare_environment(), **self.environment},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            start_new_session=True,
-        ) as process:
-            try:
-                return _collect(process, self.timeout)
-            finally:
-                _kill_group(process)
+        return run_command(command, self.root, timeout=self.timeout, environment=self.environment)
+
+    def _contents(self, wanted: Callable[[str], bool]) -> dict[str, bytes]:
+        found = {}
+        for path in filter(wanted, sorted(_paths_in(self.root))):
+            with suppress(FileNotFoundError, PermissionError):
+                found[path] = _read_or_hash(self.root / path)
+        return found
 
 
-def _collect(process: "subprocess.Popen[bytes]", timeout: float) -> Completed:
-    assert process.stdout
-    pipe, output, deadline = process.stdout.fileno(), b"", time.monotonic() + timeout
-    while time.monotonic() < deadline:
-        ended = process.poll() is not None  # What it left running may hold the pipe open.
-        if select.select([pipe], [], [], 0 if ended else 0.05)[0]:
-            chunk = os.read(pipe, 65536)
-            output = (output + chunk)[: OUTPUT_LIMIT + 1]
-            if chunk:
-                continue
-            time.sleep(0.001)
-        if ended:
-            return Completed(process.returncode, _capped(output))
-    return Completed(124, f"{_capped(output)}(stopped after {timeout:g} seconds)\n")
+def _paths_in(root: Path) -> Iterator[str]:
+    for folder, folders, names in os.walk(root):
+        folders[:] = set(folders) - NOT_THE_PROJECT
+        for file in (Path(folder, name) for name in names):
+            if file.is_file() and not file.is_symlink():
+                yield file.relative_to(root).as_posix()
 
 
-def _kill_group(process: "subprocess.Popen[bytes]") -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGKILL)
+def _read_or_hash(file: Path) -> bytes:
+    stat = file.stat()
+    if stat.st_size <= LARGE_FILE:
+        return file.read_bytes()
+    return _hash_of(file, (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
 
 
-def _bare_environment() -> dict[str, str]:
-    """No secrets, and nothing of the user's that would change what git prints."""
-    return {
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")]),
-        "PYTHONUTF8": "1",
-        "GIT_CONFIG_GLOBAL": os.devnull,
-        "GIT_CONFIG_NOSYSTEM": "1",
-        **{f"GIT_{who}_NAME": "Agent" for who in ("AUTHOR", "COMMITTER")},
-        **{f"GIT_{who}_EMAIL": "agent@example.invalid" for who in ("AUTHOR", "COMMITTER")},
-    }
+@lru_cache(maxsize=4096)
+def _hash_of(file: Path, version: tuple[int, ...]) -> bytes:
+    """Read in pieces, and only once for each `version` of the file."""
+    with file.open("rb") as opened:
+        return f"sha256:{hashlib.file_digest(opened, 'sha256').hexdigest()}".encode()
 
 
 def _tool(function: Callable[[str], str], argument: str, description: str) -> Tool:
