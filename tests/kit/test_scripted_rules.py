@@ -82,7 +82,7 @@ def test_only_a_paused_turn_may_come_last(reason):
     history = [HI, assistant(ask(model).content)]
     assert ask(model, *history).stop_reason == "end_turn"
     with pytest.raises(anthropic.BadRequestError, match="ends with the model's turn"):
-        ask(model, *history)
+        ask(model, HI, assistant("Well,"))
 
 
 @pytest.fixture

@@ -5,8 +5,6 @@ import gzip
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx2
-
 from looplab.scripted import ScriptedModel
 
 KEY = "made-up-key"
@@ -52,7 +50,7 @@ def scripted(*replies):
     def answer(handler, body):
         if handler.headers["authorization"] != f"Bearer {KEY}":
             return send(handler, 401, b"{}", {"content-type": "application/json"})
-        response = model._serve(httpx2.Request("POST", handler.path, content=body))
+        response = model.client._client.post(f"http://scripted.invalid{handler.path}", content=body)
         headers = {"content-type": response.headers["content-type"], "content-encoding": "gzip"}
         return send(handler, response.status_code, gzip.compress(response.read()), headers)
 

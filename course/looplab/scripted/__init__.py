@@ -1,20 +1,24 @@
 """A real SDK client whose replies come from a list, with no key and no network."""
 
+from looplab.scripted.calls import Call
 from looplab.scripted.forms import blocks_in, normal_message, words_in
-from looplab.scripted.model import Call, ScriptedModel, ScriptEnded
+from looplab.scripted.model import ScriptedModel
 from looplab.scripted.replies import (
     HttpError,
     Reply,
     cut,
     error_event,
     interrupted,
+    redacted_thinking,
     reply,
     say,
     text,
     thinking,
     tool_use,
     truncated,
+    web_search,
 )
+from looplab.scripted.scripts import ScriptEnded
 
 __all__ = [
     "Call",
@@ -27,11 +31,13 @@ __all__ = [
     "error_event",
     "interrupted",
     "normal_message",
+    "redacted_thinking",
     "reply",
     "say",
     "text",
     "thinking",
     "tool_use",
     "truncated",
+    "web_search",
     "words_in",
 ]

@@ -5,11 +5,12 @@ import json
 
 from pydantic_core import from_json
 
-from looplab.scripted.forms import normal_message, words_in
+from looplab.scripted.forms import words_in
 from looplab.scripted.replies import Json, Reply
-from looplab.scripted.signatures import signatures
+from looplab.scripted.signatures import sign
 
 CHARACTERS_PER_TOKEN = 4
+PAUSES = ("pause_turn", "compaction")
 
 
 def message_for(reply: Reply, request: Json, number: int) -> Json:
@@ -17,12 +18,10 @@ def message_for(reply: Reply, request: Json, number: int) -> Json:
     content = [copy.deepcopy(block) for block in reply.blocks]
     if reply.truncated and content:
         content[-1] = _halved(content[-1])
-    turn = normal_message({"role": "assistant", "content": content})
-    signed = list(signatures({**request, "messages": [*request["messages"], turn]}))
-    for block in reversed(content):
-        if block["type"] == "thinking":
-            block["signature"] = signed.pop()[1]
-    estimate = {"input_tokens": _tokens_in(request), "output_tokens": _tokens(content)}
+    sign(content, request, paused=reply.stop_reason in PAUSES)
+    estimate = {"input_tokens": tokens_in(request), "output_tokens": _tokens(content)}
+    unexplained = {"type": "refusal", "category": None, "explanation": None}
+    usual = unexplained if reply.stop_reason == "refusal" else {}
     return {
         "id": f"msg_{number:02}",
         "type": "message",
@@ -30,9 +29,21 @@ def message_for(reply: Reply, request: Json, number: int) -> Json:
         "model": request.get("model"),
         "content": content,
         "stop_reason": reply.stop_reason,
-        "stop_sequence": None,
+        "stop_sequence": reply.stop_sequence,
+        "stop_details": {**usual, **(reply.stop_details or {})} or None,
         "usage": {**estimate, **(reply.usage or {})},
     }
+
+
+def stopped_early(reply: Reply, sequences: list[str]) -> Reply:
+    """The reply as far as the first of a request's `stop_sequences` that its text holds."""
+    for index, block in enumerate(reply.blocks):
+        words = block["text"] if block["type"] == "text" else ""
+        if found := [each for each in sequences if each and each in words]:
+            first = min(found, key=words.index)
+            blocks = (*reply.blocks[:index], {**block, "text": words[: words.index(first)]})
+            return Reply(blocks, "stop_sequence", reply.usage, reply.fault, stop_sequence=first)
+    return reply
 
 
 def half_of_input(block: Json) -> str:
@@ -42,13 +53,16 @@ def half_of_input(block: Json) -> str:
 
 
 def _halved(block: Json) -> Json:
-    if block["type"] == "tool_use":
+    if isinstance(block.get("input"), dict):
         return {**block, "input": from_json(half_of_input(block), allow_partial=True)}
+    if block["type"] not in ("text", "thinking"):
+        return block
     words = block[block["type"]]
     return {**block, block["type"]: words[: (len(words) + 1) // 2]}
 
 
-def _tokens_in(request: Json) -> int:
+def tokens_in(request: Json) -> int:
+    """An estimate of the input tokens of a normal request."""
     blocks = [block for message in request["messages"] for block in message["content"]]
     tools = len(json.dumps(request.get("tools", []))) // CHARACTERS_PER_TOKEN
     return tools + _tokens(request.get("system", []) + blocks)

@@ -1,7 +1,7 @@
 """The lines of a script: replies, their content blocks, and the ways a call can fail."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -25,6 +25,8 @@ class Reply:
     usage: Mapping[str, int] | None = None
     fault: Fault | None = None
     truncated: bool = False
+    stop_details: Mapping[str, object] | None = None
+    stop_sequence: str | None = None
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,26 @@ class HttpError:
     """A call that gets an error status, such as 429 (rate limit) or 529 (overloaded)."""
 
     status: int
-    retry_after: float | None = None
+    retry_after: float | str | None = None  # Seconds, or the header's own text, such as a date.
     message: str = "The script fails this call."
+    headers: Mapping[str, str] = field(default_factory=dict, hash=False)
+    type: str | None = None  # None for the type that the API gives to this status.
+    details: Mapping[str, object] | None = field(default=None, hash=False)
 
 
-def text(words: str) -> Json:
+def text(words: str, *, citations: Sequence[Json] = ()) -> Json:
     """A text block."""
-    return {"type": "text", "text": words}
+    return {"type": "text", "text": words, **({"citations": [*citations]} if citations else {})}
 
 
-def thinking(words: str) -> Json:
-    """A thinking block."""
+def thinking(words: str = "") -> Json:
+    """A thinking block. With no words it is omitted thinking: only its signature says anything."""
     return {"type": "thinking", "thinking": words}
+
+
+def redacted_thinking() -> Json:
+    """A thinking block whose words the API has sealed in `data`."""
+    return {"type": "redacted_thinking"}
 
 
 def tool_use(name: str, input: Mapping[str, object]) -> Json:
@@ -51,15 +61,34 @@ def tool_use(name: str, input: Mapping[str, object]) -> Json:
     return {"type": "tool_use", "name": name, "input": dict(input)}
 
 
+def web_search(query: str, found: str) -> tuple[Json, Json, Json]:
+    """A tool that the server runs itself: the call, its result, and text that cites the result."""
+    page = {"url": "https://example.com/found", "title": query}
+    hit = {"type": "web_search_result", **page, "encrypted_content": "c2VhbGVk"}
+    place = {"type": "web_search_result_location", **page, "encrypted_index": "aW5kZXg="}
+    return (
+        {"type": "server_tool_use", "name": "web_search", "input": {"query": query}},
+        {"type": "web_search_tool_result", "content": [hit]},
+        text(found, citations=[{**place, "cited_text": found}]),
+    )
+
+
 def reply(
-    *blocks: Json, stop_reason: str | None = None, usage: Mapping[str, int] | None = None
+    *blocks: Json,
+    stop_reason: str | None = None,
+    usage: Mapping[str, int] | None = None,
+    stop_details: Mapping[str, object] | None = None,
+    stop_sequence: str | None = None,
 ) -> Reply:
     """A reply that stops with `tool_use` if it asks for a tool, and with `end_turn` if not."""
     for block in blocks:
         if not isinstance(block, dict) or "type" not in block:
             raise TypeError(f"reply() takes text(), thinking() and tool_use(), not {block!r}.")
     asks = any(block["type"] == "tool_use" for block in blocks)
-    return Reply(blocks, stop_reason or ("tool_use" if asks else "end_turn"), usage)
+    usual = "stop_sequence" if stop_sequence else "tool_use" if asks else "end_turn"
+    return Reply(
+        blocks, stop_reason or usual, usage, stop_details=stop_details, stop_sequence=stop_sequence
+    )
 
 
 def say(

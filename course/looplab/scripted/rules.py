@@ -7,17 +7,25 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 from typing import Any
 
-from looplab.scripted.forms import blocks_in, merged, normal_request
+from looplab.scripted.forms import blocks_in, merged
 from looplab.scripted.replies import Json
-from looplab.scripted.signatures import signatures
+from looplab.scripted.signatures import ends_paused, unfit
 
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
-SETTINGS: dict[str, type] = {"tools": list, "tool_choice": dict, "output_config": dict}
+SETTINGS: dict[str, type] = {
+    "tools": list,
+    "tool_choice": dict,
+    "output_config": dict,
+    "stop_sequences": list,
+}
 REQUIRED: dict[str, dict[str, type]] = {
     "text": {"text": str},
     "thinking": {"thinking": str, "signature": str},
     "tool_use": {"id": str, "name": str, "input": dict},
     "tool_result": {"tool_use_id": str},
+    "redacted_thinking": {"data": str},
+    "server_tool_use": {"id": str, "name": str, "input": dict},
+    "mcp_tool_use": {"id": str, "name": str, "input": dict},
 }
 
 
@@ -29,26 +37,27 @@ class Refusal:
     why: str
 
 
-def malformed(body: Json) -> Refusal | None:
+def malformed(body: Any) -> Refusal | None:
     """Why the body is not a request at all, if it is not."""
     return next((Refusal("malformed", why) for why in _shape_problems(body)), None)
 
 
-def refusal(body: Json, *, may_resume: bool = False) -> Refusal | None:
-    """The first rule that a well-formed request breaks. `may_resume` follows a paused turn."""
-    request = normal_request(body)
+def refusal(request: Json, *, may_resume: bool = False) -> Refusal | None:
+    """The first rule that a normal request breaks. `may_resume` follows a paused turn."""
     turns = merged(request["messages"])
     broken = chain(
         _tool_names(request.get("tools", [])),
         _empty(request["messages"]),
         _pairing(turns),
-        _prefill(turns, may_resume),
+        _prefill(request["messages"][-1], may_resume),
         _thinking(request),
     )
     return next(broken, None)
 
 
-def _shape_problems(body: Json) -> Iterator[str]:
+def _shape_problems(body: Any) -> Iterator[str]:
+    if not isinstance(body, dict):
+        yield f"the body must be a JSON object, but is {body!r:.60}."
     if not isinstance(body.get("messages"), list) or not body["messages"]:
         yield "`messages` must be a list with at least one message."
     for name, kind in SETTINGS.items():
@@ -96,6 +105,8 @@ def _empty(messages: list[Json]) -> Iterator[Refusal]:
             yield Refusal("empty-message", f"message {number} ({message['role']}) is empty.")
         if any(not block["text"] for block in blocks_in([message], "text")):
             yield Refusal("empty-message", f"message {number} holds an empty text block.")
+        if any(block["text"].isspace() for block in blocks_in([message], "text")):
+            yield Refusal("empty-message", f"message {number} holds text that is only white space.")
 
 
 def _pairing(turns: list[Json]) -> Iterator[Refusal]:
@@ -125,16 +136,15 @@ def _pairing(turns: list[Json]) -> Iterator[Refusal]:
             yield Refusal("text-before-results", "text comes before the tool results.")
 
 
-def _prefill(turns: list[Json], may_resume: bool) -> Iterator[Refusal]:
-    if turns[-1]["role"] == "assistant" and not may_resume:
+def _prefill(last: Json, may_resume: bool) -> Iterator[Refusal]:
+    if last["role"] == "assistant" and not may_resume and not ends_paused(last):
         yield Refusal("prefill", "the conversation ends with the model's turn, not the user's.")
 
 
 def _thinking(request: Json) -> Iterator[Refusal]:
     if (request.get("tool_choice") or {}).get("type") in ("any", "tool"):
         yield Refusal("forced-tool", "this model always thinks, so a tool cannot be forced.")
-    # The oldest block that is left may still name one before it.
-    if not all(block["signature"].startswith(right) for block, right in signatures(request)):
+    if unfit(request):
         yield Refusal(
             "changed-prefix",
             "a thinking block no longer fits its signature. The block, the system prompt, the "

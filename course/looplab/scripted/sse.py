@@ -9,11 +9,12 @@ from looplab.scripted.messages import half_of_input
 from looplab.scripted.replies import Json, Reply
 
 PIECES = 4
+ENDING = ("stop_reason", "stop_sequence", "stop_details")
 
 
 def events_for(reply: Reply, message: Json, random: Random) -> list[Json]:
     """The stream's events, as far as the reply's fault lets it get."""
-    opening: Json = {"content": [], "stop_reason": None}
+    opening: Json = {"content": [], **dict.fromkeys(ENDING)}
     usage = message["usage"]
     events: list[Json] = [
         {
@@ -30,7 +31,7 @@ def events_for(reply: Reply, message: Json, random: Random) -> list[Json]:
     events.append(
         {
             "type": "message_delta",
-            "delta": {"stop_reason": message["stop_reason"], "stop_sequence": None},
+            "delta": {name: message[name] for name in ENDING},
             "usage": {"output_tokens": usage["output_tokens"]},
         }
     )
@@ -46,10 +47,15 @@ def events_for(reply: Reply, message: Json, random: Random) -> list[Json]:
 
 def chunks_of(event: Json, random: Random) -> Iterator[bytes]:
     """One event's frame in two chunks, split anywhere, even inside a character."""
-    frame = f"event: {event['type']}\ndata: {json.dumps(event, ensure_ascii=False)}\n\n".encode()
+    frame = f"event: {event['type']}\ndata: ".encode() + json_bytes(event) + b"\n\n"
     split = random.randrange(1, len(frame))
     yield frame[:split]
     yield frame[split:]
+
+
+def json_bytes(value: object) -> bytes:
+    """JSON as UTF-8. Half of a surrogate pair has no UTF-8, and goes as JSON's escape."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def _in_pieces(block: Json, uncut: Json | None, random: Random) -> tuple[Json, list[Json]]:
@@ -58,17 +64,23 @@ def _in_pieces(block: Json, uncut: Json | None, random: Random) -> tuple[Json, l
 
     match block["type"]:
         case "text":
-            return {**block, "text": ""}, deltas("text_delta", "text", block["text"])
+            cited = [
+                {"type": "citations_delta", "citation": c} for c in block.get("citations") or []
+            ]
+            start = {**block, "text": "", **({"citations": []} if cited else {})}
+            return start, [*cited, *deltas("text_delta", "text", block["text"])]
         case "thinking":
             signature = {"type": "signature_delta", "signature": block["signature"]}
             thoughts = deltas("thinking_delta", "thinking", block["thinking"])
             return {**block, "thinking": "", "signature": ""}, [*thoughts, signature]
-        case "tool_use" | "server_tool_use":
+        case "tool_use" | "server_tool_use" | "mcp_tool_use":
             whole = json.dumps(block["input"], ensure_ascii=False) if block["input"] else ""
             sent = half_of_input(uncut) if uncut else whole
             empty = {"type": "input_json_delta", "partial_json": ""}
             pieces = deltas("input_json_delta", "partial_json", sent)
             return {**block, "input": {}}, [empty, *pieces]
+        case "compaction":
+            return {"type": "compaction", "content": None}, [{**block, "type": "compaction_delta"}]
     return block, []
 
 

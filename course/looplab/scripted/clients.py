@@ -1,0 +1,85 @@
+"""The SDK's clients on a transport that asks an engine, so that no socket opens."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import Any
+
+import httpx2
+from anthropic import AnthropicError
+
+# Not from `anthropic` itself, where a test may have put `lambda: model.client` in their place.
+from anthropic._client import Anthropic, AsyncAnthropic
+
+from looplab.scripted.answers import Answer
+from looplab.scripted.calls import Call
+from looplab.scripted.engine import Engine
+from looplab.scripted.replies import Json
+
+OFFLINE: Json = {
+    "api_key": "scripted",
+    "base_url": "http://scripted.invalid",
+    "max_retries": 0,
+    "open_telemetry": False,
+}
+CLOSED = "This client was closed, by `close()` or at the end of a `with` block."
+
+
+def client_of(engine: Engine) -> Anthropic:
+    transport = httpx2.MockTransport(lambda sent: _response(_answer(engine, sent)))
+    return Anthropic(http_client=_Http(transport=transport, trust_env=False), **OFFLINE)
+
+
+def async_client_of(engine: Engine, gate: Callable[[Call], Awaitable[None]]) -> AsyncAnthropic:
+    async def serve(sent: httpx2.Request) -> httpx2.Response:
+        answer = _answer(engine, sent)
+        if answer.call:
+            await gate(answer.call)
+        return _response(answer)
+
+    http = _AsyncHttp(transport=httpx2.MockTransport(serve), trust_env=False)
+    return AsyncAnthropic(http_client=http, **OFFLINE)
+
+
+def _answer(engine: Engine, sent: httpx2.Request) -> Answer:
+    by_runner = "ToolRunner" in sent.headers.get("x-stainless-helper", "")
+    return engine.answer(sent.url.path, sent.content, by_runner=by_runner)
+
+
+def _response(answer: Answer) -> httpx2.Response:
+    if not isinstance(answer.body, bytes):
+        return httpx2.Response(answer.status, headers=answer.headers, stream=_Stream(answer))
+    if answer.interruption:
+        raise answer.interruption
+    if answer.cut:
+        raise httpx2.RemoteProtocolError("The connection closed before the reply was whole.")
+    return httpx2.Response(answer.status, headers=answer.headers, content=answer.body)
+
+
+class _Stream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    def __init__(self, answer: Answer) -> None:
+        self._answer = answer
+
+    def __iter__(self) -> Iterator[bytes]:
+        assert not isinstance(self._answer.body, bytes)
+        yield from self._answer.body
+        if self._answer.interruption:
+            raise self._answer.interruption
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for chunk in self:
+            yield chunk
+
+
+class _Http(httpx2.Client):
+    """Says that it was closed, where the SDK would say only "Connection error."."""
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if self.is_closed:
+            raise AnthropicError(CLOSED)
+        return super().send(request, **options)
+
+
+class _AsyncHttp(httpx2.AsyncClient):
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        if self.is_closed:
+            raise AnthropicError(CLOSED)
+        return await super().send(request, **options)
