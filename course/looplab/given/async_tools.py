@@ -1,4 +1,4 @@
-"""`answer_tool_calls` again, for tools that have to be awaited."""
+"""For chapter 8: `answer_tool_calls` again, for tools that have to be awaited."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias

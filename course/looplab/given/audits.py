@@ -1,4 +1,4 @@
-"""The audit job: many invoices, each checked by a worker of its own, and how a job can end."""
+"""For chapter 8: many invoices, each audited by a worker of its own, and how a job can end."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field

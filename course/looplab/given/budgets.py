@@ -1,4 +1,4 @@
-"""What a run may spend, what it has spent, and how it ended."""
+"""For chapter 6: what a run may spend, what it has spent, and how it ended."""
 
 from dataclasses import dataclass
 from math import inf

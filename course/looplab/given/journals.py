@@ -1,10 +1,12 @@
-"""The file that a long session lives in, and how a session can end."""
+"""For chapter 7: the file that a long session lives in, and how a session can end."""
 
 import json
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from looplab.given._locks import locked
 from looplab.given.basics import Usage
 
 __all__ = ["SUMMARISE", "CacheRates", "Ending", "Journal", "NoSummary", "reopening"]
@@ -18,7 +20,8 @@ SUMMARISE = (
 class Journal:
     """Chapter 1's JSON Lines file. A record is in it whole or not at all.
 
-    It outlives the process. To outlive a power cut as well, `append` would need `os.fsync`.
+    Several threads or processes may read and append at once, and no record is lost. It outlives
+    the process. To outlive a power cut as well, `append` would need `os.fsync`.
     """
 
     def __init__(self, path: Path) -> None:
@@ -26,18 +29,32 @@ class Journal:
 
     def read(self) -> list[Any]:
         """Every whole record, oldest first. There are none if the file does not exist."""
-        data = self.path.read_bytes() if self.path.exists() else b""
-        return [json.loads(line) for line in data.split(b"\n")[:-1]]
+        try:
+            with self.path.open("rb") as file, locked(file):
+                lines = file.read().split(b"\n")[:-1]
+        except FileNotFoundError:
+            return []
+        return [self._record(line, number) for number, line in enumerate(lines, 1)]
 
     def append(self, record: Any) -> None:
         """Add anything that `json` can write, in place of a line that a kill left half written."""
         line = json.dumps(record).encode() + b"\n"
-        with self.path.open("a+b") as file:
-            file.seek(max(file.tell() - 1, 0))
+        # Without the lock, a line that someone else is still writing would look half written.
+        with self.path.open("a+b", buffering=0) as file, locked(file):
+            file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
             if file.read() not in (b"", b"\n"):
                 file.seek(0)
                 file.truncate(file.read().rfind(b"\n") + 1)
-            file.write(line)
+            while line:  # The system may take only a part at a time.
+                line = line[file.write(line) :]
+
+    def _record(self, line: bytes, number: int) -> Any:
+        """A damaged line is never skipped: it may have said that a payment had begun."""
+        try:
+            return json.loads(line)
+        except ValueError as error:
+            error.add_note(f"Line {number} of {self.path} is damaged. Mend it or remove it.")
+            raise
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The on-call job: find out why a service is unwell. The services are make-believe."""
+"""For chapter 6: the on-call job, to find out why a make-believe service is unwell."""
 
 from anthropic import beta_tool
 

@@ -1,4 +1,4 @@
-"""The payments job: a tool that must not run twice, and one that shows whether it has run."""
+"""For chapter 7: a tool that must not run twice, and one that shows whether it has run."""
 
 from pathlib import Path
 

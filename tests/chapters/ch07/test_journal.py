@@ -3,9 +3,13 @@
 import os
 import runpy
 import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from looplab.given import _locks
 from looplab.given.journals import Journal
 from looplab.given.payments import Bank
 from looplab.scripted import ScriptedModel, reply, say, tool_use
@@ -25,6 +29,64 @@ def test_a_record_torn_at_any_byte_is_as_if_never_written(tmp_path):
         assert journal.read() == kept
         journal.append("next")
         assert journal.read() == [*kept, "next"]
+
+
+def test_a_format_1_journal_opens_and_grows_in_the_same_format(tmp_path):
+    stored = b'{"job": "Pay M\\u00fcller"}\n{"started": "toolu_01"}\n'
+    journal = Journal(tmp_path / "session.jsonl")
+    journal.path.write_bytes(stored + b'{"resu')
+    assert journal.read() == [{"job": "Pay Müller"}, {"started": "toolu_01"}]
+    journal.append({"result": None})
+    assert journal.path.read_bytes() == stored + b'{"result": null}\n'
+    assert list(tmp_path.iterdir()) == [journal.path]
+
+
+def test_a_damaged_line_is_named_and_left_as_it_is(tmp_path):
+    journal = Journal(tmp_path / "session.jsonl")
+    journal.path.write_bytes(damaged := b'1\n{"sta\n3\n')
+    with pytest.raises(ValueError, match=r"Line 2 of .*session\.jsonl is damaged"):
+        journal.read()
+    assert journal.path.read_bytes() == damaged
+
+
+def test_writers_and_a_reader_at_once_lose_nothing(tmp_path):
+    path = tmp_path / "session.jsonl"
+    path.write_bytes(b'{"torn')
+
+    def write(name):
+        for number in range(150):
+            Journal(path).append([name, number, "x" * 20_000])
+
+    with ThreadPoolExecutor() as pool:
+        writers = [pool.submit(write, name) for name in "abc"]
+        sizes = [len(Journal(path).read()) for _ in range(20)]
+    assert [writer.exception() for writer in writers] == [None] * 3
+    assert sizes == sorted(sizes)
+    records = Journal(path).read()
+    for name in "abc":
+        assert [number for who, number, _ in records if who == name] == list(range(150))
+
+
+def test_another_process_is_waited_for_and_its_death_frees_the_journal(tmp_path):
+    journal = Journal(tmp_path / "session.jsonl")
+    half_a_record = (
+        "import runpy, sys\n"
+        "locked = runpy.run_path(sys.argv[1])['locked']\n"
+        "with open(sys.argv[2], 'ab', buffering=0) as file, locked(file):\n"
+        "    file.write(b'\"fir'); print(flush=True); input()\n"
+        "    file.write(b'st\"\\n\"seco'); print(flush=True); input()\n"
+    )
+    command = [sys.executable, "-c", half_a_record, _locks.__file__, journal.path]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with ThreadPoolExecutor() as pool, subprocess.Popen(command, **pipes) as other:
+        other.stdout.readline()
+        mine = pool.submit(journal.append, "mine")
+        other.stdin.write(b"\n")
+        other.stdout.readline()
+        waited = not mine.done()
+        other.kill()
+    assert waited
+    assert journal.read() == ["first", "mine"]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")

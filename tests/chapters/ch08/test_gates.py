@@ -5,8 +5,8 @@ import gc
 
 import pytest
 
-from looplab.execute.module import read_subject
-from looplab.judge.comparison import hold_trial, stories
+from looplab.execute.module import read_module
+from looplab.judge.comparison import compare_paths, stories
 from maintain.edits import edited, prove_source, solution_of
 from tests.chapters.ch08.wrong import GROUP, TASKS, WRONG
 from tests.support import chapter_named
@@ -47,11 +47,11 @@ def test_a_failure_leaves_no_task_and_no_warning(mistake, scenario, tmp_path, ca
         source = edited(source, old, new)
     (file := tmp_path / "fan_out.py").write_text(source, encoding="utf-8")
 
-    trial = hold_trial(read_subject(CHAPTER, file), stories(CHAPTER)[scenario])
+    comparison = compare_paths(read_module(CHAPTER, file), stories(CHAPTER)[scenario])
 
-    assert trial.finding and trial.finding.cause != "endless"
+    assert comparison.finding and comparison.finding.cause != "endless"
     tasks = [each for each in gc.get_objects() if type(each) is asyncio.Task]
     assert all(task.done() for task in tasks)
-    del trial, tasks
+    del comparison, tasks
     gc.collect()
     assert not caplog.records
