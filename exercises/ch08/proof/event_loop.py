@@ -4,7 +4,6 @@ So a sleep ends only when every other task has gone as far as it can, however bu
 """
 
 import asyncio
-import selectors
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar, TypeVarTuple
 
@@ -15,7 +14,9 @@ TICK = 0.002  # Each pass of the loop takes this long, so a task that polls cann
 PATIENCE = 1.0
 
 
-class _Clock(selectors.SelectSelector):
+class _Clock:
+    """Stands where a real loop waits for its sockets."""
+
     now = 0.0
 
     def select(self, timeout: float | None = None) -> list[Any]:
@@ -23,10 +24,18 @@ class _Clock(selectors.SelectSelector):
         return []
 
 
-class _Loop(asyncio.SelectorEventLoop):
+class _Loop(asyncio.BaseEventLoop):
+    """It has no sockets. On Windows a stock loop connects to itself, which a proof forbids."""
+
     def __init__(self) -> None:
-        self._jumping_clock = _Clock()
-        super().__init__(self._jumping_clock)
+        super().__init__()
+        self._selector = self._jumping_clock = _Clock()
+
+    def _process_events(self, events: object) -> None:
+        """There are none."""
+
+    def _write_to_self(self) -> None:
+        """It never sleeps, so it needs no waking."""
 
     def time(self) -> float:
         return self._jumping_clock.now
@@ -43,6 +52,13 @@ class _Loop(asyncio.SelectorEventLoop):
 async def settle() -> None:
     """Return once every other task has ended or is waiting for something."""
     await asyncio.sleep(PATIENCE)
+
+
+def skip(seconds: float) -> None:
+    """Move the clock on in one step, which a task that polls cannot slow down."""
+    loop = asyncio.get_running_loop()
+    assert isinstance(loop, _Loop)
+    loop._jumping_clock.now += seconds
 
 
 def run(main: Coroutine[Any, Any, T]) -> T:
