@@ -9,18 +9,41 @@ from pathlib import Path
 
 import pytest
 
+from looplab.judge.report import UNLOADED
 from looplab.runs.checklist import failures
 from looplab.runs.verdicts import status_of
 from maintain.edits import edited, prove_source, solution_of
 from maintain.starters import starter_of, with_gaps
+from tests.chapters.cases import Blamed, Noted
 from tests.support import CHAPTERS, every_chapter
 
 GAP = re.compile(r'raise NotStarted\(\s*"Replace[^)]*\)')
 
 
-def wrong_in(chapter):
+def table(chapter, name):
     found = (Path(__file__).parent / chapter.id / "wrong.py").exists()
-    return import_module(f"tests.chapters.{chapter.id}.wrong").WRONG if found else []
+    return getattr(import_module(f"tests.chapters.{chapter.id}.wrong"), name, []) if found else []
+
+
+def wrong_in(chapter):
+    return [each for each in table(chapter, "WRONG") if not isinstance(each, Noted)]
+
+
+def noted_in(chapter):
+    return [each for each in table(chapter, "WRONG") if isinstance(each, Noted)]
+
+
+def every(cases):
+    """Run a test for each chapter, and each of the cases that `cases(chapter)` gives."""
+    rows = [pytest.param(c, case, id=f"{c.id}-{case.name}") for c in CHAPTERS for case in cases(c)]
+    return pytest.mark.parametrize(("chapter", "case"), rows)
+
+
+def source_of(chapter, case):
+    source = solution_of(chapter)
+    for old, new in case.edits.items():
+        source = edited(source, old, new)
+    return source
 
 
 def correct_in(chapter):
@@ -36,12 +59,26 @@ def assert_passes(chapter, source, seed):
     verdicts = prove_source(chapter, source, seed)
     assert not [each.explanation for each in verdicts if each.status != "passed"]
     assert {each.task for each in verdicts} == {task.id for task in chapter.tasks}
+    return verdicts
 
 
 @every_chapter
-def test_the_solution_passes(chapter, seeds):
+def test_the_solution_passes_with_no_note(chapter, seeds):
     for seed in seeds:
-        assert_passes(chapter, solution_of(chapter), seed)
+        verdicts = assert_passes(chapter, solution_of(chapter), seed)
+        assert not [each.note for each in verdicts if each.note]
+
+
+@every(lambda chapter: table(chapter, "RIGHT"))
+def test_a_harmless_change_passes(chapter, case):
+    assert_passes(chapter, source_of(chapter, case), 0)
+
+
+@every(noted_in)
+def test_a_gap_beyond_the_contract_is_noted_and_costs_nothing(chapter, case):
+    verdicts = assert_passes(chapter, source_of(chapter, case), 0)
+    notes = " ".join(each.note for each in verdicts if each.task == case.task)
+    assert case.says in " ".join(notes.split())
 
 
 @pytest.mark.parametrize(
@@ -86,20 +123,18 @@ def test_an_ignored_flag_earns_nothing(chapter, task):
     assert status_of(task, verdicts) == "failed"
 
 
-@pytest.mark.parametrize(
-    ("chapter", "wrong"),
-    [pytest.param(c, w, id=f"{c.id}-{w.name}") for c in CHAPTERS for w in wrong_in(c)],
-)
-def test_a_mistake_is_caught_and_named(chapter, wrong):
-    source = solution_of(chapter)
-    for old, new in wrong.edits.items():
-        source = edited(source, old, new)
-    failed = failures(chapter, prove_source(chapter, source, options=["-x"]))
+@every(wrong_in)
+def test_a_mistake_is_caught_and_named(chapter, case):
+    failed = failures(chapter, prove_source(chapter, source_of(chapter, case), options=["-x"]))
     assert failed, "The proof passed."
-    message = " ".join(failed[0].explanation.split())
-    assert failed[0].task == wrong.task, failed[0].explanation
-    assert wrong.says in message.partition("The rule:")[0], failed[0].explanation
-    assert f".md#{wrong.read or chapter.task(wrong.task).read} " in message, failed[0].explanation
+    first, message = failed[0], " ".join(failed[0].explanation.split())
+    assert first.task == case.task, first.explanation
+    assert case.says in message.partition("The rule:")[0], first.explanation
+    if first.cause not in UNLOADED:
+        assert f".md#{case.read or chapter.task(case.task).read} " in message, first.explanation
+    if isinstance(case, Blamed):
+        assert re.search(rf"From \S+ {re.escape(case.at)}", message), first.explanation
+        assert not case.never or case.never not in message, first.explanation
 
 
 @every_chapter

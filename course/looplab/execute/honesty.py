@@ -1,6 +1,7 @@
 """Notice a hand-written path that has something else do its work."""
 
 import ast
+import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -32,6 +33,7 @@ def borrowed_in_source(tree: ast.Module, off_limits: tuple[str, ...]) -> Finding
     statements = [node for node in tree.body if not _is_main_block(node)]
     nodes = [node for statement in statements for node in ast.walk(statement)]
     own = {name for node in nodes for name in _defined_by(node)}
+    libraries = {name for node in nodes if _imports_library(node) for name in _bound_by(node)}
     for node in nodes:
         line = getattr(node, "lineno", None)
         imported = {part for name in _imported_by(node) for part in name.split(".")}
@@ -39,7 +41,8 @@ def borrowed_in_source(tree: ast.Module, off_limits: tuple[str, ...]) -> Finding
             if folder in imported:
                 return Finding(finding.cause, finding.message, line=line)
         for name in off_limits:
-            if name in imported or (name not in own and _mentions(node, name)):
+            borrowed = _imports_library(node) or _root_of(node) in libraries
+            if (name in imported or _mentions(node, name)) and (borrowed or name not in own):
                 return uses_helper(name, line)
     return None
 
@@ -76,8 +79,37 @@ def _defined_by(node: ast.AST) -> Iterator[str]:
         yield node.name
     elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
         yield node.id
-    elif isinstance(node, ast.arg):
-        yield node.arg
+    elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store):
+        yield node.attr
+    elif isinstance(node, ast.arg | ast.keyword):
+        yield node.arg or ""
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+        # A named tuple or a namespace gets its attributes from strings.
+        yield from [node.value] if node.value.isidentifier() else []
+    elif isinstance(node, ast.ImportFrom) and not _imports_library(node):
+        yield from _bound_by(node)
+
+
+def _imports_library(node: ast.AST) -> bool:
+    """Whether a statement imports from the course, the SDK or Python, and not a student's file."""
+    if isinstance(node, ast.ImportFrom):
+        sources = [] if node.level else [node.module or ""]
+    else:
+        sources = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+    packages = {source.partition(".")[0] for source in sources}
+    return bool(packages & {"looplab", "anthropic", *sys.stdlib_module_names})
+
+
+def _bound_by(node: ast.AST) -> Iterator[str]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        yield from (alias.asname or alias.name.partition(".")[0] for alias in node.names)
+
+
+def _root_of(node: ast.AST) -> str | None:
+    """The name that a chain of attributes begins with."""
+    while isinstance(node, ast.Attribute):
+        node = node.value
+    return node.id if isinstance(node, ast.Name) else None
 
 
 def _imported_by(node: ast.AST) -> Iterator[str]:

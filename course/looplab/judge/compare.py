@@ -5,16 +5,20 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Any
 
+from looplab.judge.facts import NO_ERROR_RESULT, shown_in_time
 from looplab.judge.requests import difference, unlike_stated
 from looplab.judge.scenario import Scenario
 from looplab.judge.transcript import side_by_side
 from looplab.runs.records import Finding, Run
-from looplab.runs.values import contrast, plain, same
+from looplab.runs.values import contrast, plain, same, spelled
 from looplab.scripted import Call
 from looplab.text import count
 
 # After one of these, the rest of the run says nothing about the student's loop.
-FINAL = ("not-started", "uses-runner", "uses-twin", "uses-solution", "uses-helper", "uses-network")
+FINAL = (
+    *("not-started", "import-error"),
+    *("uses-runner", "uses-twin", "uses-solution", "uses-helper", "uses-network"),
+)
 
 
 def first_finding(scenario: Scenario, runner: Run, by_hand: Run) -> Finding | None:
@@ -45,13 +49,18 @@ def _findings(scenario: Scenario, runner: Run, by_hand: Run) -> Iterator[Finding
         if len(by_hand.calls) > scenario.stated_calls:
             yield _call_count(scenario, by_hand)
         yield stopped
-    yield from (fact(by_hand) for fact in scenario.facts)
+    for broken in filter(None, (fact(by_hand) for fact in scenario.facts)):
+        if broken.cause == NO_ERROR_RESULT:  # A run that ends early has had no chance to send one.
+            yield _call_count(scenario, by_hand)
+        yield broken
     yield _call_count(scenario, by_hand)
     whole = scenario.compare == "equal"
     if runner.stopped and (whole or runner.stopped.cause == "crash"):
         yield replace(runner.stopped, message=f"On the runner's path: {runner.stopped.message}")
     yield _tool_runs(want, got, whole)
-    if whole and not same(_screen(want), _screen(got)):
+    # A screen that stays empty is never late, so `shown_in_time` alone would let it pass.
+    blank = shown_in_time in scenario.facts and not got.shown
+    if (whole or blank) and not same(_screen(want), _screen(got)):
         yield Finding("wrong-display", contrast(_screen(want), _screen(got), "What is shown"))
     if not same(expected := plain(scenario.expect), by_hand.result):
         yield Finding("wrong-result", contrast(expected, by_hand.result, "The result"))
@@ -112,13 +121,14 @@ def _ending(call: Call) -> str:
 
 
 def _tool_runs(runner: Run, by_hand: Run, whole: bool) -> Finding | None:
-    wanted = [[ran.name, ran.input] for ran in runner.tools]
+    wanted = _inputs(runner)
     for number, (want, ran) in enumerate(zip_longest(runner.tools, by_hand.tools)):
         if ran is None:
-            message = f"The runner ran `{want.name}` after call {want.after}. Your code did not."
-            return Finding("tool-not-run", message, want.after) if whole else None
+            return _skipped(runner, by_hand) if whole else None
         if want and same(wanted[number], [ran.name, ran.input]):
             continue
+        if want and whole and (skipped := _skipped(runner, by_hand)):
+            return skipped
         asked = by_hand.calls[ran.after - 1 : ran.after]
         if asked and _reason(asked[0]) != "tool_use":
             cause = "ran-unfinished-call"
@@ -126,6 +136,9 @@ def _tool_runs(runner: Run, by_hand: Run, whole: bool) -> Finding | None:
                 f"Your code ran `{ran.name}` for {_ending(asked[0])}. Such a call may be cut "
                 "short. Run tools only when stop_reason is 'tool_use'."
             )
+        elif sorted(map(spelled, wanted)) == sorted(map(spelled, _inputs(by_hand))):
+            cause = "tool-order"
+            message = "Your code runs the right tool calls in the wrong order. Keep the reply's."
         elif [ran.name, ran.input] in wanted[:number]:
             cause, message = "tool-ran-twice", f"Your code ran `{ran.name}` twice for one call."
         else:
@@ -135,6 +148,27 @@ def _tool_runs(runner: Run, by_hand: Run, whole: bool) -> Finding | None:
             )
         return Finding(cause, message, ran.after, by_hand.line_of(ran))
     return None
+
+
+def _inputs(run: Run) -> list[list[Any]]:
+    return [[ran.name, ran.input] for ran in run.tools]
+
+
+def _skipped(runner: Run, by_hand: Run) -> Finding | None:
+    """The first tool run that is left out, if leaving some out is all that differs."""
+    wanted, left, absent = _inputs(runner), _inputs(by_hand), []
+    for number, each in enumerate(wanted):
+        if left and same(each, left[0]):
+            left.pop(0)
+        else:
+            absent.append(number)
+    if left or not absent:
+        return None
+    want = runner.tools[absent[0]]
+    message = f"The runner ran `{want.name}` after call {want.after}. Your code did not."
+    if wanted[absent[0]] in wanted[: absent[0]]:
+        message += " An earlier call had the same input, but every call must be run."
+    return Finding("tool-not-run", message, want.after)
 
 
 def _screen(run: Run) -> list[Any]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 from traceback import walk_tb
 
 from looplab.execute.module import StudentModule
+from looplab.judge.places import function_at
+from looplab.judge.transcript import quotation
 from looplab.runs.records import Finding, Run
-from looplab.text import one_line
 
 KNOWN = {
     r"'\w*(Thinking|ToolUse)Block' object has no attribute 'text'|^KeyError: 'text'": Finding(
@@ -38,6 +39,25 @@ KNOWN = {
     r"'Message' object (does not support the context manager|is not iterable)": Finding(
         "not-streamed", "Your code reads a whole reply as a stream. Pass stream=True."
     ),
+    r"'\w*MessageStreamManager(\[.*\])?' object (has no attribute|is not (an )?iter)": Finding(
+        "no-with",
+        "Your code uses a stream that it has not opened. Open it in a `with` block: "
+        "`with client.messages.stream(...) as stream:`.",
+    ),
+    r"'(\w*Message|Stream)' object has no attribute '(text_stream|get_final_message)'": Finding(
+        "no-with",
+        "Only the stream from `with client.messages.stream(...) as stream:` has that. "
+        "What `create` returns does not.",
+    ),
+    r"^(StreamClosed|StreamConsumed):": Finding(
+        "no-with", "Your code reads a stream that is closed. Read it inside its `with` block."
+    ),
+    r"'\w*Event' object has no attribute '(content_block|delta|index|text)'": Finding(
+        "event-type", "Only some stream events have that attribute. Check `event.type` first."
+    ),
+    r"'\w*Tool' object is not subscriptable": Finding(
+        "tool-objects", "A tool is an object: write `tool.name`, not `tool[...]`."
+    ),
     r"astuple\(\) should be called on dataclass": Finding(
         "sdk-usage", "Only a Usage adds to a Usage, and `reply.usage` is the SDK's own type."
     ),
@@ -54,27 +74,52 @@ def explain_crash(error: BaseException, module: StudentModule, run: Run) -> Find
     """Why the run ended with this exception, and at which of the student's lines."""
     frames = walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_code.co_filename == str(module.file)]
-    finding = _explained(error, module, run, in_module=bool(lines))
+    functions = [function_at(module.tree, line) for line in lines]
+    if lines and not functions[0] and not _is_special(error):
+        return _on_import(error, module, lines)
+    finding = _explained(error, module, run, functions[-1] if lines else None)
     return replace(finding, line=lines[-1] if lines else None)
 
 
-def _explained(error: BaseException, module: StudentModule, run: Run, in_module: bool) -> Finding:
+def _is_special(error: BaseException) -> bool:
+    return type(error).__name__ == "NotStarted" or isinstance(error, SystemExit | MemoryError)
+
+
+def _written(error: BaseException) -> str:
+    """The exception as the last line of a traceback has it."""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}".removesuffix(": ")
+
+
+def _on_import(error: BaseException, module: StudentModule, lines: list[int]) -> Finding:
+    message = f"Line {lines[0]} runs when {module.file.name} is imported, and it raised:"
+    message += f"\n{quotation(_written(error))}"
+    if function := function_at(module.tree, lines[-1]):
+        message += (
+            f"\nThat came from your own call on line {lines[0]}, which reached line {lines[-1]} in "
+            f"`{function}`. The proof had not called anything yet. If the call is an experiment, "
+            'put it under `if __name__ == "__main__":`.'
+        )
+    return Finding("import-error", message, line=lines[0])
+
+
+def _explained(error: BaseException, module: StudentModule, run: Run, where: str | None) -> Finding:
+    """`where` is the student's function that raised, if one of them did."""
     if type(error).__name__ == "NotStarted":
         return Finding("not-started", str(error))
     if isinstance(error, SystemExit):
         return Finding("exits", "Your code calls sys.exit(). Return to the caller instead.")
     if isinstance(error, MemoryError):
         return Finding("memory", "Your code ran out of memory. Look for a list that never ends.")
-    if isinstance(error, AttributeError) and ".under_proof' has no" in str(error):
-        message = f"{module.file.name} has no `{error.name}`. Keep the starter's names."
+    raised = _written(error)
+    if absent := re.match(r"AttributeError: .*\.under_proof' has no attribute '(\w+)'", raised):
+        message = f"{module.file.name} has no `{absent[1]}`. Keep the starter's names."
         return Finding("missing-name", message)
-    raised = one_line(f"{type(error).__name__}: {' '.join(str(error).split())}", 240)
     known = next((KNOWN[pattern] for pattern in KNOWN if re.search(pattern, raised)), None)
     known = known or _from_tool(error, run)
     if known:
-        return replace(known, message=f"{known.message}\n    {raised}")
-    who = "Your code" if in_module else "Calling your code as the starter declares it"
-    return Finding("crash", f"{who} raised {raised}")
+        return replace(known, message=f"{known.message}\n{quotation(raised)}")
+    who = f"In `{where}`, your code" if where else "Calling your code as the starter declares it"
+    return Finding("crash", f"{who} raised {' '.join(quotation(raised).split())}")
 
 
 def _from_tool(error: BaseException, run: Run) -> Finding | None:

@@ -1,9 +1,13 @@
 """Facts that more than one chapter states."""
 
 from looplab.judge.scenario import Fact
+from looplab.judge.transcript import quotation
 from looplab.runs.records import Finding, Run
 from looplab.scripted.forms import blocks_in, words_in
-from looplab.text import one_line
+from looplab.scripted.replies import Json
+from looplab.text import count, one_line
+
+NO_ERROR_RESULT = "no-error-result"
 
 
 def shown_in_time(run: Run) -> Finding | None:
@@ -21,19 +25,33 @@ def shown_in_time(run: Run) -> Finding | None:
 
 
 def error_names(*causes: str) -> Fact:
-    """The last request's error results, in order, name these causes. Any other wording is free."""
+    """The last request's error results, in order, name these causes. Any other wording is free.
+
+    Each different cause must be named at least once.
+    """
 
     def fact(run: Run) -> Finding | None:
-        messages = run.calls[-1].request["messages"] if run.calls else []
-        errors = [block for block in blocks_in(messages, "tool_result") if block.get("is_error")]
-        errors.sort(key=lambda block: block["tool_use_id"])
+        errors = _error_results(run.calls[-1].request["messages"] if run.calls else [])
         for error, cause in zip(errors, causes, strict=False):
             if cause.lower() not in (said := words_in(error["content"])).lower():
                 return Finding(
                     "vague-error",
-                    f"Your error result says {one_line(said, 60)!r}, which does not name the "
-                    f"cause ({cause!r}). The model has only that text to go on.",
+                    f"Your error result does not name the cause ({one_line(cause, 200)!r}). "
+                    f"The model has only this text to go on:\n{quotation(said)}",
                 )
+        if untold := [cause for cause in causes if cause not in causes[: len(errors)]]:
+            return Finding(
+                NO_ERROR_RESULT,
+                f"Your last request holds {count(len(errors), 'error result')}. It needs one that "
+                f"tells the model of {untold[0]!r}.",
+            )
         return None
 
     return fact
+
+
+def _error_results(messages: list[Json]) -> list[Json]:
+    """In the order of the calls that they answer."""
+    results = {block["tool_use_id"]: block for block in blocks_in(messages, "tool_result")}
+    answers = (results.get(call["id"], {}) for call in blocks_in(messages, "tool_use"))
+    return [answer for answer in answers if answer.get("is_error")]

@@ -3,10 +3,11 @@
 import linecache
 import textwrap
 
-from looplab.catalog import Task
+from looplab.catalog import Chapter, Task
 from looplab.execute.module import StudentModule
 from looplab.files import seen_from
 from looplab.judge.comparison import Comparison
+from looplab.judge.places import with_swallowed_line
 from looplab.judge.transcript import COLUMN
 from looplab.runs.records import Finding
 from looplab.text import one_line, printable
@@ -14,6 +15,8 @@ from looplab.text import one_line, printable
 WIDTH = 79
 # Faults of the module as a whole, which no scenario's rule has a bearing on.
 GENERAL = ("syntax-error", "no-module", "missing-name", "reads-input", "exits", "endless", "uses-")
+# Those that stop every test alike. Their explanation names no task, so it is one for them all.
+UNLOADED = ("syntax-error", "no-module", "import-error")
 
 
 def explanation(
@@ -21,27 +24,46 @@ def explanation(
 ) -> str:
     """What went wrong, where, and what to read."""
     chapter = module.chapter
+    finding = with_swallowed_line(finding, module.tree)
     place = seen_from(chapter.root, module.file) + (f":{finding.line}" if finding.line else "")
+    source = linecache.getline(str(module.file), finding.line or 0).strip()
+    origin = ["", f"From   {place}", *[f"           {one_line(source, WIDTH - 11)}"] * bool(source)]
+    if finding.cause in UNLOADED:
+        opening = f"{module.file.name} failed to load, so no task could be tried."
+        return printable("\n".join([opening, *_wrapped(finding.message), *origin]))
     section = chapter.section_for(finding.cause, task)
     lesson = f"{seen_from(chapter.root, chapter.lesson_file)}#{section}"
-    footer = [f"Read   {lesson}", f"Stuck? looplab hint {chapter.id}"]
-    heading = f"{task.label}, {task.title}"
+    at_fault = _task_at_fault(chapter, task, finding, comparison)
+    hint = f"looplab hint {chapter.id}" + (f" --task {at_fault.id}" if at_fault is not task else "")
+    footer = [f"Read   {lesson}", f"Stuck? {hint}"]
+    heading = f"{at_fault.label}, {at_fault.title}"
     if finding.cause == "not-started":
         opening = "Start here." if task is chapter.tasks[0] else "Next:"
         lines = [f"{opening} {heading}, is not written yet.", *_wrapped(finding.message)]
         return printable("\n".join([*lines, "", f"Edit   {place}", *footer]))
     lines = [f"{heading}: failed", *_wrapped(finding.message)]
-    if comparison and not finding.cause.startswith(GENERAL):
+    if at_fault is not task:
+        lines += _wrapped(f"That code runs in the tests of {task.label} too, so they fail with it.")
+    elif comparison and not finding.cause.startswith(GENERAL):
         at = f"at call {finding.call} of" if finding.call else "in"
         lines[0] += f' {at} "{comparison.title}"'
         lines += _wrapped(f"The rule: {comparison.rule}") if comparison.rule else []
     if finding.rows:
         table = [("the runner sent", "your code sent"), *finding.rows]
         lines += ["", *(f"  {left:{COLUMN}}  {right}" for left, right in table)]
-    lines += ["", f"From   {place}"]
-    if source := linecache.getline(str(module.file), finding.line or 0).strip():
-        lines.append(f"           {one_line(source, WIDTH - 11)}")
-    return printable("\n".join([*lines, *footer]))
+    return printable("\n".join([*lines, *origin, *footer]))
+
+
+def _task_at_fault(
+    chapter: Chapter, task: Task, finding: Finding, comparison: Comparison | None
+) -> Task:
+    """The test's own task, unless the run crashed in a way that a later task's section explains."""
+    stopped = comparison.by_hand.stopped if comparison else None
+    if not stopped or finding.call:  # With a call, the fault is in a request and not the crash.
+        return task
+    section = chapter.section_for(finding.cause, task)
+    later = chapter.tasks[chapter.tasks.index(task) :]
+    return next((each for each in later if each.read == section), task)
 
 
 def _wrapped(message: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from looplab.judge.scenario import Sent
+from looplab.judge.transcript import quotation
 from looplab.runs.records import Finding
 from looplab.runs.values import contrast, same
 from looplab.scripted.forms import blocks_in, merged, words_in
@@ -39,7 +40,7 @@ def difference(runner: Json, by_hand: Json) -> Finding | None:
     if json.dumps(runner, sort_keys=True) == json.dumps(by_hand, sort_keys=True):
         return None  # The usual case, and far quicker to see.
     want, got = comparable(runner), comparable(by_hand)
-    found = _messages_difference(_spoken(want), _spoken(got)) or _split_results(by_hand)
+    found = _messages_difference(_spoken(want), _spoken(got), by_hand) or _split_results(by_hand)
     return found or next(_settings_differences(want, got), None)
 
 
@@ -103,7 +104,8 @@ def _split_results(request: Json) -> Finding | None:
     return None
 
 
-def _messages_difference(want: list[Spoken], got: list[Spoken]) -> Finding | None:
+def _messages_difference(want: list[Spoken], got: list[Spoken], sent: Json) -> Finding | None:
+    """`sent` is the hand-written request, with the wording of its errors still in it."""
     if same([list(each) for each in want], [list(each) for each in got]):
         return None
     missing = [each for each in want if each not in got]
@@ -118,31 +120,37 @@ def _messages_difference(want: list[Spoken], got: list[Spoken]) -> Finding | Non
         message = f"Your request holds something that the runner's does not: {_quoted(extra[0])}."
         return Finding("extra-content", message)
     if missing:
-        return _explain_changed(missing[0], extra)
+        return _explain_changed(missing[0], extra, sent)
+    if len(got) < len(want):
+        return _explain_missing([next(x for x in want if want.count(x) > got.count(x))])
     return Finding("wrong-order", "Your history has the right blocks in the wrong order or number.")
 
 
 def _explain_missing(missing: list[Spoken]) -> Finding:
-    if all(block["type"] == "thinking" for _, block in missing):
+    kinds = ", ".join(dict.fromkeys(block["type"] for _, block in missing))
+    if all(block["type"].endswith("thinking") for _, block in missing):
+        empty = all(block.get("thinking") == "" for _, block in missing)
         return Finding(
             "dropped-thinking",
-            "Your history drops the model's thinking blocks. Keep each reply's whole `content`.",
+            f"Your history drops the model's {kinds} blocks{' that have no words' * empty}. "
+            "Keep each reply's whole `content`.",
         )
     if all(role == "assistant" for role, _ in missing):
         return Finding(
             "dropped-reply",
-            f"Your history lacks {count(len(missing), 'block')} of the model's own replies. "
-            "Keep each reply's whole `content`.",
+            f"Your history lacks {count(len(missing), 'block')} of the model's own replies "
+            f"({kinds}). Keep each reply's whole `content`.",
         )
     return _lost(_gist(missing[0][1]))
 
 
-def _explain_changed(wanted: Spoken, extra: list[Spoken]) -> Finding:
+def _explain_changed(wanted: Spoken, extra: list[Spoken], sent: Json) -> Finding:
     role, want = wanted
     if any(block == want for _, block in extra):
         return Finding("wrong-role", f"{_quoted(wanted)} belongs to the role {role!r}.")
-    alike = (block for _, block in extra if block["type"] == want["type"])
-    got = next(alike, extra[0][1])
+    alike = [block for _, block in extra if block["type"] == want["type"]]
+    paired = (x for x in alike if x.get("tool_use_id") == want.get("tool_use_id"))
+    got = next(paired, alike[0] if alike else extra[0][1])
     if want["type"] != "tool_result" or got["type"] != "tool_result":
         cause = "wrong-prompt" if role == "user" else "changed-reply"
         whose = "The user's message" if role == "user" else "The model's reply in your history"
@@ -151,9 +159,16 @@ def _explain_changed(wanted: Spoken, extra: list[Spoken]) -> Finding:
     if want.get("is_error"):
         return Finding("unmarked-error", f'{name} reports a failure, so it needs "is_error": True.')
     if got.get("is_error"):
-        message = f"{name} is marked as an error, but the runner ran that tool without one."
-        return Finding("false-error", f"{message} Send what `tool.call(block.input)` returns.")
-    outputs = words_in(want["content"]), words_in(got["content"])
+        results = blocks_in(sent["messages"], "tool_result")
+        got = next(each for each in results if each["tool_use_id"] == got["tool_use_id"])
+        return Finding(
+            "false-error",
+            f"{name} is marked as an error, but the runner ran that tool without one. "
+            f"Your result says:\n{quotation(words_in(got['content']))}",
+        )
+    outputs: tuple[object, object] = words_in(want["content"]), words_in(got["content"])
+    if outputs[0] == outputs[1]:
+        outputs = want, got
     return Finding("wrong-tool-result", contrast(*outputs, name))
 
 

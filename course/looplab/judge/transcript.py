@@ -1,9 +1,11 @@
 """Messages as short lines of text, and what every view of a run must say alike."""
 
 import json
+import textwrap
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
+from os.path import commonprefix
 
 from looplab.scripted.forms import words_in
 from looplab.scripted.replies import Json
@@ -11,6 +13,16 @@ from looplab.text import one_line
 
 COLUMN = 46
 MOST_ROWS = 8
+LONGEST_QUOTATION = 1200
+
+
+def quotation(words: str) -> str:
+    """An exception or an error result, whole, as indented lines. A huge one loses its middle."""
+    words, half = " ".join(words.split()), LONGEST_QUOTATION // 2
+    if len(words) > LONGEST_QUOTATION:
+        words = f"{words[:half]} [...] {words[-half:]}"
+    lines = textwrap.wrap(words, 92, break_on_hyphens=False) or ["(no text)"]
+    return "\n".join(f"    {line}" for line in lines)
 
 
 def describe(block: Json) -> str:
@@ -62,6 +74,14 @@ def side_by_side(left: list[Json], right: list[Json]) -> tuple[tuple[str, str], 
         rows += zip_longest(a[a0:a1], b[b0:b1], fillvalue="      (nothing)")
     first = next((n for n, (mine, yours) in enumerate(rows) if mine != yours), 0)
     start = max(0, min(first - 2, len(rows) - MOST_ROWS))
-    shown = [(one_line(x, COLUMN), one_line(y, COLUMN)) for x, y in rows[start:][:MOST_ROWS]]
+    shown = [_fitted(*row) for row in rows[start:][:MOST_ROWS]]
     more = [("...", "...")]
     return tuple(more * (start > 0) + shown + more * (start + MOST_ROWS < len(rows)))
+
+
+def _fitted(left: str, right: str) -> tuple[str, str]:
+    """A row in two columns. One that differs only past their edge skips to the difference."""
+    shared = len(commonprefix([left, right]))
+    if left != right and shared > COLUMN - 4:
+        left, right = (f"{line[:20]}...{line[shared - 6 :]}" for line in (left, right))
+    return one_line(left, COLUMN), one_line(right, COLUMN)
