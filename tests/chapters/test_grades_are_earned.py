@@ -125,7 +125,8 @@ def test_an_ignored_flag_earns_nothing(chapter, task):
 
 @every(wrong_in)
 def test_a_mistake_is_caught_and_named(chapter, case):
-    failed = failures(chapter, prove_source(chapter, source_of(chapter, case), options=["-x"]))
+    options = ["-x", "-p", "tests.chapters.by_task"]
+    failed = failures(chapter, prove_source(chapter, source_of(chapter, case), options=options))
     assert failed, "The proof passed."
     first, message = failed[0], " ".join(failed[0].explanation.split())
     assert first.task == case.task, first.explanation
