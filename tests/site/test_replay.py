@@ -1,4 +1,4 @@
-"""Replay data, from runs of a real client on the scripted model."""
+"""Timelines and replay data, from runs of a real client on the scripted model."""
 
 import contextlib
 import json
@@ -6,10 +6,11 @@ import json
 import anthropic
 
 from looplab.judge.comparison import Comparison
+from looplab.runs.pairing import first_difference, paired
 from looplab.runs.records import Finding, Run, Shown, ToolRun
+from looplab.runs.timeline import MOST_EVENTS, timeline
 from looplab.scripted import HttpError, ScriptedModel, cut, say
-from looplab.site.replay import replay_json, rows_of
-from looplab.site.replay_steps import steps_of
+from looplab.site.replay import replay_json
 
 SETTINGS = {"model": "any", "max_tokens": 100}
 
@@ -28,86 +29,108 @@ def run_of(script, *requests, result=None):
     return run
 
 
-def notes(run, kind):
-    return [step.note for step in steps_of(run) if step.kind == kind]
+def told(run, kind):
+    return [(event.heading, event.note) for event in timeline(run) if event.kind == kind]
 
 
 def table(runner, by_hand):
     return [
-        (row.runner and row.runner.heading, row.by_hand and row.by_hand.heading, row.same)
-        for row in rows_of(Comparison("", "", runner, by_hand, None))
+        (pair.runner and pair.runner.heading, pair.by_hand and pair.by_hand.heading, pair.same)
+        for pair in paired(runner, by_hand)
     ]
 
 
-def test_a_context_grows_starts_afresh_and_is_taken_up_again():
+def test_a_conversation_grows_starts_afresh_and_is_taken_up_again():
     requests = [asked("a"), asked("a", "b", "c"), asked("a"), asked("sub"), asked(*"abcde")]
-    run = run_of([say("ok")] * 5, *requests)
-    assert notes(run, "request") == [
-        "The context starts with 1 message.",
-        "The context grows to 3 messages: request 1, and 2 more.",
-        "The context starts afresh with 1 message.",
-        "The context starts afresh with 1 message.",
-        "The context grows to 5 messages: request 2, and 2 more.",
+    events = [x for x in timeline(run_of([say("ok")] * 5, *requests)) if x.kind == "request"]
+    assert [(event.heading, event.conversation) for event in events] == [
+        ("Call 1 sends 1 message", 1),
+        ("Call 2 sends 3 messages", 1),
+        ("Call 3 sends 1 message, a new conversation", 2),
+        ("Call 4 sends 1 message, a new conversation", 3),
+        ("Call 5 sends 5 messages, after call 2", 1),
     ]
-    last = steps_of(run)[-3]
-    assert [card.parts for card in last.cards] == [[("text", "d")], [("text", "e")]]
-    assert len(last.earlier) == 3
+    assert [card.parts[0].text for card in events[-1].cards] == ["d", "e"]
+    assert len(events[-1].earlier) == 3 and not events[-1].echoes
 
 
 def test_retries_stand_alone_and_a_cut_reply_is_not_shown():
     faulty = run_of([HttpError(529), cut(say("lost")), say("ok")], *[asked("a")] * 3)
     assert table(run_of([say("ok")], asked("a")), faulty) == [
-        ("Request 1", "Request 1", True),
-        *((None, heading, False) for heading in ("Call 1 fails", "Request 2", "Call 2 fails")),
-        (None, "Request 3", False),
+        ("Call 1 sends 1 message", "Call 1 sends 1 message", True),
+        (None, "Call 1 fails", False),
+        (None, "Call 2 sends 1 message, the same again", False),
+        (None, "Call 2 fails", False),
+        (None, "Call 3 sends 1 message, the same again", False),
         ("Reply 1", "Reply 3", True),
-        ("Result", "Result", True),
+        ("The end", "The end", True),
     ]
-    assert notes(faulty, "request")[2].startswith("Call 2 failed, so the same")
-    assert "529" in notes(faulty, "fault")[0]
-    assert "lost" not in repr(steps_of(faulty))
+    assert "529" in told(faulty, "fault")[0][1]
+    assert "lost" not in repr(timeline(faulty))
 
 
 def test_a_longer_path_goes_on_before_the_results_are_compared():
     script = [say("1"), say("2")]
     runner = run_of(script, asked("a"), asked("b"), result="finished")
-    assert table(runner, run_of(script, asked("a"), result="over budget"))[2:] == [
-        ("Request 2", None, False),
+    assert table(runner, run_of(script, asked("a"), result="over budget"))[3:] == [
         ("Reply 2", None, False),
-        ("Result", "Result", False),
+        ("The end", "The end", False),
     ]
 
 
 def test_interleaved_conversations_are_matched_by_what_they_say():
     script = {"red": [say("r1"), say("r2")], "blue": [say("b1")]}
     red, more, blue = asked("red"), asked("red", "r1", "more"), asked("blue")
-    mixed = run_of(script, red, blue, more)
-    rows = table(run_of(script, red, more, blue), mixed)
-    assert all(same for *_, same in rows) and ("Request 3", "Request 2", True) in rows
-    assert [s.conversation for s in steps_of(mixed) if s.kind == "request"] == [
-        "red",
-        "blue",
-        "red",
-    ]
-    assert "request 1" in notes(mixed, "request")[2]
+    rows = table(run_of(script, red, more, blue), run_of(script, red, blue, more))
+    assert all(same for *_, same in rows) and ("Reply 3", "Reply 2", True) in rows
 
 
-def test_what_is_shown_during_a_stream_comes_before_the_reply():
+def test_the_order_of_results_and_the_wording_of_an_error_are_no_difference():
+    def answered(*results):
+        calls = [{"type": "tool_use", "id": id, "name": "t", "input": {}} for id in "xy"]
+        blocks = [
+            {"type": "tool_result", "tool_use_id": id, "content": words, "is_error": id == "y"}
+            for id, words in results
+        ]
+        return run_of([say("ok")], asked("a", calls, blocks))
+
+    runner = answered(("x", "fine"), ("y", "Broken."))
+    assert paired(runner, answered(("y", "It broke."), ("x", "fine")))[0].same
+    assert paired(runner, answered(("x", "good"), ("y", "Broken.")))[0].differs
+
+
+def test_the_first_difference_passes_over_a_retry_that_was_allowed():
+    runner = run_of([say("1"), say("2")], asked("a"), asked("b"))
+    script = [HttpError(529), say("1"), say("2")]
+    pairs = paired(runner, run_of(script, asked("a"), asked("a"), asked("wrong")))
+    pair = pairs[first_difference(pairs, Finding("wrong-prompt", "", call=3))]
+    assert [event.cards[0].parts[0].text for event in (pair.runner, pair.by_hand)] == ["b", "wrong"]
+    assert first_difference(pairs, Finding("wrong-result", "")) == len(pairs) - 1
+
+
+def test_a_stream_has_its_raw_events_and_what_was_shown_on_each():
     run = Run()
     model = ScriptedModel([say("One two three four five.")], on_call=run.steps.append)
     with model.client.messages.stream(messages=asked("a"), **SETTINGS) as stream:
         for piece in stream.text_stream:
             run.steps.append(Shown(piece, 1, len(model.calls[0].events)))
     run.steps.append(Shown({"done": True}, 1, len(model.calls[0].events)))
-    _, during, reply, after, _ = steps_of(run)
-    assert during.cards[0].parts == [("text", "One two three four five.")]
-    assert "still arriving" in during.note and reply.kind == "reply"
-    assert after.cards[0].parts == [("event", "{'done': True}")] and "arriving" not in after.note
+    _, during, reply, after, _ = timeline(run)
+    assert during.cards[0].parts[0].text == "One two three four five."
+    labels = [part.label for part in during.raw]
+    assert (labels[0], labels[-1]) == ("message_start", "message_stop")
+    assert labels[labels.index("shows") - 1] == "content_block_delta"
+    assert reply.kind == "reply" and after.cards[0].parts[0].text == "{'done': True}"
+
+
+def test_a_run_that_never_ends_has_a_short_timeline():
+    *events, rest, _ = timeline(Run([ToolRun("bash", {}, 0) for _ in range(30_000)]))
+    assert len(events) == MOST_EVENTS and "30,000 steps" in rest.note
 
 
 def test_a_failed_tool_a_stopped_run_and_control_characters_are_spelled_out():
     run = Run([ToolRun("bash", {}, 0, error="\x1b[2Jboom")], stopped=Finding("crash", "It broke."))
     data = json.loads(replay_json(Comparison("A title", "A rule", Run(), run, None)))
     tool, result = (row["by_hand"]["cards"][0]["parts"][-1] for row in data["rows"])
-    assert (tool, result) == (["error", "\\x1b[2Jboom"], ["error", "It broke."])
+    assert (tool, result) == (["raises", "\\x1b[2Jboom", True], ["stopped", "It broke.", True])
     assert (data["format"], data["title"]) == (1, "A title")

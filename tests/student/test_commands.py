@@ -145,7 +145,7 @@ def test_run_shows_that_a_round_starts_afresh(course):
 
 
 def test_run_says_what_is_missing(course):
-    assert looplab(course, "run", "3", "--solution", PATH="").complains("apt install git")
+    assert looplab(course, "run", "3", "--solution", PATH="").complains("apt install")
     find_chapter(course, "3").solution_file.unlink()
     assert looplab(course, "run", "3", "--solution").complains("no solutions")
 

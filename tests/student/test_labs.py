@@ -93,7 +93,7 @@ lab.compare(awaits)"""
     assert shown(wrong).startswith('Your code fails "overfull for ever" at call 5.')
     assert "≠" in shown(wrong, "text/html")
     second_call = shown(drops).partition("\nCall 2")[2].splitlines()
-    assert " ".join(second_call[1].split()) == "model thinking: I will hand this in. (nothing)"
+    assert " ".join(second_call[1].split()) == "model thinking: I will hand this in. ≠ (nothing)"
     assert shown(waited).startswith('Your code passes "awaits"')
     assert shown(after) == "'the loop is back'"
     [line] = unknown.outputs[0].traceback
@@ -119,13 +119,13 @@ def test_a_conversation_tells_a_follow_up_from_a_retry_and_a_fresh_start():
     ask(model, "Count.")
     lines = repr(conversation(model)).splitlines()
     assert [line for line in lines if line.startswith("Call")] == [
-        "Call 1 starts afresh, with 1 message",
-        "Call 2 sends 3 messages: all of call 1 and its reply, then:",
-        "Call 3 sends 3 messages: all of call 2.",
-        "Call 4 starts afresh, with 1 message",
+        "Call 1 sends 1 message",
+        "Call 2 sends 3 messages. All of call 1, its reply, and 1 more.",
+        "Call 3 sends 3 messages, the same again. Call 2 failed, so it is tried again.",
+        "Call 4 sends 1 message, a new conversation. No earlier request is a part of this one.",
     ]
     assert lines.count("  user text: More.") == 1
-    assert "  api 529: The call failed." in lines
+    assert "  api call 2 fails: The API answered with status 529." in lines
 
 
 class Page(HTMLParser):

@@ -1,8 +1,11 @@
-// Draws each lesson's replay from the data that looplab/student/replay.py records.
+// Draws a replay from the data that looplab/site/replay.py records.
 // Recorded text only ever enters the page as text nodes.
 (() => {
   const PATHS = { runner: "The runner", by_hand: "By hand" };
   const LEGEND = "A column is a request, and a brick is a message. Faded bricks were sent before.";
+  const LANES_LEGEND = "A row is a conversation, and a bar is a call, from its request to its reply.";
+  // The data leaves out what is empty.
+  const EMPTY = { call: 0, note: "", cards: [], earlier: [], settings: [], raw: [], in_flight: [] };
 
   function make(tag, attributes, ...children) {
     const element = document.createElement(tag);
@@ -20,9 +23,9 @@
   }
 
   // A long text is cut short until it is asked for, so that it cannot hide what follows it.
-  function excerpt(text) {
+  function excerpt(text, whole) {
     const opening = [...text].slice(0, 200).join("").split("\n").slice(0, 6).join("\n");
-    if (text.length - opening.length < 60) return div("text", text);
+    if (whole || text.length - opening.length < 60) return div("text", text);
     const more = make("button", { type: "button", class: "replay-more" }, "Show all");
     const words = make("span", {}, `${opening}… `);
     more.addEventListener("click", () => {
@@ -33,25 +36,83 @@
     return div("text", words, more);
   }
 
-  function card({ role, parts }) {
-    const rows = parts.flatMap(([label, text]) => [div("label", label), excerpt(text)]);
+  const partsOf = (cards) => cards.flatMap(({ role, parts }) => parts.map((part) => key(role, part)));
+  // The wording of an error is free.
+  const key = (role, [label, text, failed]) => JSON.stringify([role, label, failed || text]);
+
+  // `others` holds the parts of the step beside this one. A part that it lacks is marked.
+  function card({ role, parts }, others) {
+    const rows = parts.map((part) => {
+      const at = others?.indexOf(key(role, part));
+      const row = div("part", div("label", part[0]), excerpt(part[1], at < 0 && part[1].length < 900));
+      if (at >= 0) others.splice(at, 1);
+      row.classList.toggle("unlike", at < 0);
+      row.classList.toggle("failed", Boolean(part[2]));
+      return row;
+    });
     return make("div", { class: "replay-card", "data-role": role }, div("role", role), ...rows);
   }
 
   function folded(summary, cards) {
-    return cards.length > 0 && make("details", {}, make("summary", {}, summary), ...cards.map(card));
+    if (cards.length === 0) return null;
+    const details = make("details", {}, make("summary", {}, summary), ...cards);
+    details.open = Boolean(details.querySelector(".unlike"));
+    return details;
   }
 
-  function stepView(step) {
+  function rawEvents(parts) {
+    const rows = parts.map(([label, text]) =>
+      make("div", { class: label === "shows" ? "shows" : "" }, make("b", {}, label), " ", text),
+    );
+    const attributes = { class: "replay-raw", tabindex: 0, role: "group", "aria-label": "Raw events" };
+    return rows.length > 0 && make("div", attributes, ...rows);
+  }
+
+  function stepView(step, other, several) {
     if (!step) return [div("absent", "This path has no such step.")];
+    const others = other && partsOf([...other.settings, ...other.earlier, ...other.cards]);
+    const drawn = (cards) => cards.map((each) => card(each, others));
+    const facts = [
+      several && step.conversation && `Conversation ${step.conversation}`,
+      step.in_flight.length > 0 && `in flight: ${step.in_flight.map((n) => `call ${n}`).join(", ")}`,
+      step.line && `line ${step.line} of your module`,
+    ].filter(Boolean);
     return [
       div("heading", step.heading),
-      step.conversation && div("note", `Conversation: ${step.conversation}`),
-      note(step.note),
-      folded("Model, system prompt and tools", step.settings),
-      folded(`${count(step.earlier.length, "message")} sent again`, step.earlier),
-      ...step.cards.map(card),
+      facts.length > 0 && div("facts", facts.join(" · ")),
+      step.kind === "remark" ? div("remark", excerpt(step.note)) : note(step.note),
+      folded("Model, system prompt and tools", drawn(step.settings)),
+      folded(`${count(step.earlier.length, "message")} sent again`, drawn(step.earlier)),
+      rawEvents(step.raw),
+      ...drawn(step.cards),
     ].filter(Boolean);
+  }
+
+  // Where calls overlap: a row for each conversation, with a bar for each call.
+  function laneChart(rows, path, go, calls) {
+    const place = (call, kinds) =>
+      rows.findIndex((row) => row[path]?.call === call && kinds.includes(row[path].kind));
+    const bars = calls.map(({ call, lane, from, to }) => {
+      const bar = div("bar", String(call));
+      const [sent, answered] = [place(call, ["request"]), place(call, ["reply", "fault"])];
+      bar.title = `Request ${call}`;
+      bar.style.gridArea = `${lane} / ${from + 1} / auto / ${to + 2}`;
+      bar.addEventListener("click", () => go(sent));
+      return { bar, sent, answered: answered < 0 ? Infinity : answered };
+    });
+    const label = `The most calls in flight at once: ${mostAtOnce(calls)}`;
+    const attributes = { class: "replay-lanes", role: "img", "aria-label": label };
+    const mark = (now) => {
+      for (const { bar, sent, answered } of bars) {
+        bar.dataset.when = sent > now ? "later" : answered < now ? "earlier" : "now";
+      }
+    };
+    return { element: make("div", attributes, ...bars.map(({ bar }) => bar)), mark, tallest: 1 };
+  }
+
+  function mostAtOnce(calls) {
+    const during = (tick) => calls.filter(({ from, to }) => from <= tick && tick < to).length;
+    return Math.max(0, ...calls.map(({ from }) => during(from)));
   }
 
   // A column for each request, with a brick for each message that it holds.
@@ -85,12 +146,15 @@
 
   function verdict(row) {
     if (row.same) return "The same on both paths";
-    if (row.runner && row.by_hand) return "The paths differ";
+    if (row.runner && row.by_hand) return row.differs === false ? "A remark" : "The paths differ";
     return row.runner ? "Only on the runner" : "Only by hand";
   }
 
   function mount(root) {
-    const { title, rule, rows } = JSON.parse(root.querySelector("script").textContent);
+    const { title, rule, rows, start, lanes } = JSON.parse(root.querySelector("script").textContent);
+    for (const row of rows) for (const path in PATHS) row[path] &&= { ...EMPTY, ...row[path] };
+    const overlaps = Object.values(lanes ?? {}).some((calls) => mostAtOnce(calls) > 1);
+    const several = rows.some((row) => row.by_hand?.conversation > 1);
     const last = rows.length - 1;
     const back = make("button", { type: "button" }, "Back");
     const next = make("button", { type: "button", class: "replay-next" }, "Next");
@@ -99,7 +163,7 @@
     const sides = Object.entries(PATHS).map(([path, name]) => ({
       path,
       name,
-      chart: contextChart(rows, path, go),
+      chart: overlaps ? laneChart(rows, path, go, lanes[path]) : contextChart(rows, path, go),
       panel: make("div", { class: "replay-panel", role: "group", "aria-label": name }),
     }));
     let now = 0;
@@ -114,10 +178,13 @@
       back.setAttribute("aria-disabled", now === 0);
       next.setAttribute("aria-disabled", now === last);
       root.dataset.same = row.same;
-      status.replaceChildren(make("span", {}, place), " ", div("verdict", verdict(row)));
+      root.dataset.mistake = now === start;
+      const words = now === start && !row.same ? "The first difference" : verdict(row);
+      status.replaceChildren(make("span", {}, place), " ", div("verdict", words));
       for (const { path, chart, panel } of sides) {
         chart.mark(now);
-        panel.replaceChildren(...stepView(row[path]));
+        const other = !row.same && row[path === "runner" ? "by_hand" : "runner"];
+        panel.replaceChildren(...stepView(row[path], other || undefined, several));
       }
     }
 
@@ -141,10 +208,10 @@
       div("top", div("title", `Replay: ${title}`), note(rule)),
       div("controls", back, next, slider, status),
       div("charts", ...sides.map(({ name, chart }) => div("side", div("path", name), chart.element))),
-      div("legend", LEGEND),
+      div("legend", overlaps ? LANES_LEGEND : LEGEND),
       div("panels", ...sides.map(({ panel }) => panel)),
     );
-    go(0);
+    go(start ?? 0);
   }
 
   document.querySelectorAll(".replay").forEach(mount);

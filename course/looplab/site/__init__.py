@@ -1,1 +1,1 @@
-"""The MkDocs hook that builds the site. It imports neither the SDK nor any exercise."""
+"""The site: its MkDocs hook, which imports no SDK and no exercise, its server and replays."""

@@ -19,10 +19,10 @@ def with_diagrams(html: str, folder: Path) -> str:
     return DIAGRAM.sub(inline, html)
 
 
-def replay_html(recording: Path, chapter: str) -> str:
+def replay_html(recording: str, chapter: str) -> str:
     """The element that `assets/replay.js` fills in."""
     # With no `<` left in it, no recorded text can close the script element.
-    data = json.dumps(json.loads(recording.read_bytes())).replace("<", "\\u003c")
+    data = json.dumps(json.loads(recording)).replace("<", "\\u003c")
     return (
         '<div class="replay" data-search-exclude>'
         f'<script type="application/json">{data}</script>'

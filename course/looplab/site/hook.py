@@ -39,7 +39,7 @@ def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -
     if chapter and REPLAY in html:
         recording = docs / "recorded" / chapter.id / "replay.json"
         if recording.is_file():
-            return html.replace(REPLAY, replay_html(recording, chapter.id))
+            return html.replace(REPLAY, replay_html(recording.read_text("utf-8"), chapter.id))
         log.warning(f"{chapter.id} has no replay. Run: python -m maintain.record {chapter.id}")
     return html
 

@@ -1,9 +1,13 @@
 """What a page holds, as plain Markdown, where the site puts a replay or the chapters' cards."""
 
+import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from looplab.catalog import Chapter, chapters
+from looplab.text import one_line
 
 # Its opening comment alone is a slot too, with nothing in it yet.
 SLOT = re.compile(r"<!-- (replay|chapters) -->(?:.*?<!-- end \1 -->)?", re.DOTALL)
@@ -34,4 +38,16 @@ def numbered(chapter: Chapter) -> str:
 
 
 def _replay(chapter: Chapter) -> str:
-    return f"*To step through this run, open the lesson with `looplab read {chapter.id}`.*"
+    """The hand-written path's run, folded away."""
+    recording = chapter.root / "course" / "docs" / "recorded" / chapter.id / "replay.json"
+    rows = json.loads(recording.read_bytes())["rows"] if recording.is_file() else []
+    lines = (line for row in rows if row["by_hand"] for line in _lines(row["by_hand"]))
+    text = "\n".join(one_line(line, 98).rstrip() for line in lines)
+    summary = f"The run in brief. To step through it: <code>looplab read {chapter.id}</code>"
+    return f"<details><summary>{summary}</summary>\n\n```text\n{text}\n```\n\n</details>"
+
+
+def _lines(event: dict[str, Any]) -> Iterator[str]:
+    yield ". ".join(filter(None, [event["heading"], event.get("note")]))
+    for card in event.get("cards", [])[event.get("echoes", 0) :]:
+        yield from (f"    {card['role']} {label}: {text}" for label, text, *_ in card["parts"])

@@ -1,58 +1,62 @@
-"""Tell a conversation call by call, showing of each request only what is new in it."""
+"""Tell a timeline in the terminal, showing of each request only what is new in it."""
 
 import sys
+from dataclasses import astuple
 
 from looplab.given import Usage
-from looplab.judge.transcript import describe, follows_on, label_of, speaker_of
-from looplab.scripted.forms import normal_message
+from looplab.runs.cards import Card, speaker_of
+from looplab.runs.timeline import Calls, Event, in_words
 from looplab.scripted.replies import Json
 from looplab.student.terminal import say, wrapped
-from looplab.text import count
+from looplab.text import count, one_line
 
 MOST_LINES = 8
-MOST_CHARACTERS = 4000
 STYLES = {"thinking": "dim", "tool_use": "cyan"}
 
 
 class Narrator:
-    """Prints requests and replies as it is given them, and adds up their tokens."""
+    """Prints events as it is given them, and adds up their tokens."""
 
     def __init__(self) -> None:
         self.calls = 0
         self.usage = Usage()
-        self._histories: list[list[Json]] = []
-        self._unanswered: list[Json] | None = None  # The last request, until it has a reply.
+        self._live = Calls()
         self._speaking_of = 0
         self._mid_line = False
 
+    def tell(self, event: Event) -> None:
+        match event.kind:
+            case "request":
+                self.calls = self._speaking_of = event.call
+                others = len(event.in_flight) - 1
+                beside = f" ({count(others, 'other')} in flight)" * (others > 0)
+                self.line()
+                self.line(event.heading + beside, "bold")
+                for card in event.cards[event.echoes :]:
+                    self._message(card)
+            case "reply":
+                self.usage += Usage(*event.tokens)
+                self._turn_to(event.call)
+                self._message(event.cards[0])
+                self.aside(event.note)
+            case "fault":
+                self.aside(event.note, event.call, "yellow")
+            case "tool":
+                self.aside(event.heading.replace("The", "the", 1), event.call)
+            case "remark":
+                self.aside(f"{event.heading}: {one_line(event.note, 160)}", style="yellow")
+            case "stream" | "shown":
+                for part in (part for card in event.cards for part in card.parts):
+                    pieces = ", ".join(part.text.splitlines())
+                    self.aside(f"the loop shows {one_line(pieces, 240)}", event.call)
+
     def request(self, messages: list[Json]) -> int:
-        """Tell of a request, whose messages are in normal form. Returns the call's number."""
-        again = messages == self._unanswered
-        earlier = (old for old in self._histories if follows_on(old, messages, failed=again))
-        known = max(map(len, earlier), default=0)
-        self._histories.append(messages)
-        self._unanswered = messages
-        self.calls = self._speaking_of = self.calls + 1
-        anew = self.calls > 1 and len(messages) == 1
-        remark = ", the same again" if again else ", a new conversation" if anew else ""
-        self.line()
-        self.line(f"Call {self.calls} sends {count(len(messages), 'message')}{remark}", "bold")
-        new = messages[known:]
-        if known and new and new[0]["role"] == "assistant":
-            new = new[1:]  # It was told as a reply.
-        for message in new:
-            self._message(message)
+        """Tell of a live request, whose messages are in normal form. Returns the call's number."""
+        self.tell(self._live.request({"messages": messages}))
         return self.calls
 
     def reply(self, call: int, reply: Json) -> None:
-        used = reply.get("usage") or {}
-        usage = Usage(*(used.get(f"{kind}_tokens") or 0 for kind in _KINDS))
-        self.usage += usage
-        if reply.get("stop_reason"):
-            self._unanswered = None
-        self._turn_to(call)
-        self._message(normal_message({"role": "assistant", "content": reply.get("content") or []}))
-        self.aside(f"{reply.get('stop_reason') or 'no stop_reason'}, {tokens(usage)}")
+        self.tell(self._live.reply(call, reply))
 
     def aside(self, text: str, call: int | None = None, style: str = "dim") -> None:
         """A remark under a call."""
@@ -82,30 +86,22 @@ class Narrator:
             self.line()
             self.line(f"Call {call} is answered", "bold")
 
-    def _message(self, message: Json) -> None:
-        role = speaker_of(message)
-        for block in message["content"]:
-            kind = block["type"]
-            words = describe(block)
-            label = "" if kind == "text" else f"{label_of(block)}: "
-            style = "yellow" if block.get("is_error") else STYLES.get(kind)
-            self._lines(label + words.rstrip(), role, style, whole=kind == "text")
+    def _message(self, card: Card) -> None:
+        role = speaker_of(card.role)
+        for label, text, failed in card.parts:
+            style = "yellow" if failed else STYLES.get(label.partition(" ")[0])
+            words = text.rstrip() if label == "text" else f"{label}: {text.rstrip()}"
+            self._lines(words, role, style, whole=label == "text")
             role = ""
 
     def _lines(self, text: str, role: str, style: str | None, whole: bool = True) -> None:
-        lines = wrapped(text if whole else text[:MOST_CHARACTERS], f"  {role:6} ")
+        lines = wrapped(text, f"  {role:6} ")
         for line in lines if whole else lines[:MOST_LINES]:
             self.line(line, style)
         if not whole and len(lines) > MOST_LINES:
-            self.line(f"{'':9}... ({len(text):,} characters in all)", "dim")
-
-
-_KINDS = ("input", "output", "cache_read_input", "cache_creation_input")
+            self.line(f"{'':9}... (and {count(len(lines) - MOST_LINES, 'more line')})", "dim")
 
 
 def tokens(usage: Usage) -> str:
     """Such as "1,204 tokens in, 88 out"."""
-    parts = [f"{usage.input:,} tokens in", f"{usage.output:,} out"]
-    parts += [f"{usage.cache_read:,} read from the cache"] * bool(usage.cache_read)
-    parts += [f"{usage.cache_write:,} written to the cache"] * bool(usage.cache_write)
-    return ", ".join(parts)
+    return in_words(astuple(usage))

@@ -1,35 +1,31 @@
 """`looplab run`: play one scenario through a module, and show the conversation."""
 
 import ast
-import difflib
-import re
 from collections.abc import Iterator
-from inspect import signature
-from typing import Any
+from dataclasses import replace
 
 from looplab.catalog import Chapter, CourseError, Task
 from looplab.execute.module import StudentModule, read_module
-from looplab.judge.comparison import Story, all_stories, compare_paths, needs, stories
+from looplab.judge.comparison import Comparison, compare_paths, stories
 from looplab.judge.report import explanation
-from looplab.runs.records import Finding, Run, ToolRun
-from looplab.runs.values import spelled
-from looplab.scripted import Call
+from looplab.runs.checklist import failures
+from looplab.runs.records import Finding
+from looplab.runs.timeline import timeline
+from looplab.site.own_run import open_run
 from looplab.student.narration import Narrator, tokens
-from looplab.student.standing import source_of
+from looplab.student.progress import up_to_date
+from looplab.student.scenarios import Choice, failed_in, named
 from looplab.student.terminal import say, say_all, wrapped
-from looplab.text import count, one_line
-
-FAULTS = {
-    "cut": "the stream is cut short",
-    "error": "the stream breaks off with an error",
-    "interrupted": "the call is interrupted",
-}
+from looplab.text import count
 
 
-def subject_of(chapter: Chapter, solution: bool) -> StudentModule:
+def module_of(chapter: Chapter, solution: bool) -> StudentModule:
     if solution and not chapter.solution_file.is_file():
         raise CourseError("This copy of the course has no solutions. Leave out --solution.")
     return read_module(chapter, chapter.solution_file if solution else chapter.student_file)
+
+
+subject_of = module_of
 
 
 def scenario_list(chapter: Chapter) -> Iterator[str]:
@@ -38,96 +34,54 @@ def scenario_list(chapter: Chapter) -> Iterator[str]:
         yield from wrapped(" ".join((story.__doc__ or "").split()), "    ")
 
 
-def play(module: StudentModule, scenario: str | None, seed: int) -> bool:
+def play(module: StudentModule, scenario: str | None, seed: int, in_browser: bool = False) -> bool:
     """Show the hand-written path's run and the verdict on it. Returns whether it passed."""
     chapter = module.chapter
-    story, details = _story_named(chapter, scenario or chapter.demo)
-    task = _task_of(chapter, story)
-    if unread := module.unread_flag(task):
-        say(explanation(module, task, unread, None))
+    failing = _last_failure(module) if in_browser and not scenario else None
+    choice = failing or named(chapter, scenario or chapter.demo)
+    if unread := module.unread_flag(choice.task):
+        say(explanation(module, choice.task, unread, None))
         return False
     try:
-        comparison = compare_paths(module, story, seed, **details)
+        comparison = compare_paths(module, choice.story, seed, **choice.details)
     except (TypeError, ValueError, LookupError) as error:
-        if not details:
+        if not choice.details:
             raise
         raise CourseError(f"The scenario {scenario!r} cannot be made: {error}") from None
-    run, finding = comparison.by_hand, comparison.finding
+    task, finding = choice.task, comparison.finding
     if finding and finding.cause == "no-program":
         raise CourseError(finding.message)
-    if run.steps:
-        say(f'{chapter.id} {chapter.title}: "{comparison.title}", on the scripted model', "bold")
-        say_all(wrapped(comparison.rule))
-        _tell(run)
+    if comparison.by_hand.steps and not in_browser:
+        _tell(chapter, comparison)
     if finding and finding.cause == "not-started":  # Send the student to the earliest gap.
         task, finding = _first_gap(module) or (task, finding)
-    if finding:
-        say(explanation(module, task, finding, comparison))
-    else:
-        say("This scenario passes.", "green")
+    verdict = explanation(module, task, finding, comparison) if finding else "This scenario passes."
+    say(verdict, None if finding else "green")
+    if failing and not finding:
+        say("It failed in your last proof. If that had a --seed, give the same one here.")
+    if in_browser and (comparison.runner.steps or comparison.by_hand.steps):
+        if finding:  # The viewer draws what its table would.
+            verdict = explanation(module, task, replace(finding, rows=()), comparison)
+        open_run(chapter, comparison, verdict)
     return finding is None
 
 
-def _tell(run: Run) -> None:
-    narrator = Narrator()
-    for step in run.steps:
-        if isinstance(step, Call):
-            number = narrator.request(step.request["messages"])
-            if step.refusal:
-                narrator.aside(f"refused: {step.refusal.why}", style="red")
-            elif step.fault:
-                narrator.aside(FAULTS.get(step.fault, f"error {step.fault}"), style="yellow")
-            elif step.reply:
-                narrator.reply(number, step.reply)
-        elif isinstance(step, ToolRun):
-            asker = _asker(run, step)
-            whose = f" for call {asker}" if asker and asker != step.after else ""
-            narrator.aside(f"the loop runs {step.name}{whose}")
-        else:
-            narrator.aside(f"the loop shows {one_line(spelled(step.value), 70)}")
+def _last_failure(module: StudentModule) -> Choice | None:
+    chapter = module.chapter
+    failed = failures(chapter, up_to_date(chapter).verdicts) if module.is_students else []
+    return failed_in(chapter, failed[0]) if failed else None
+
+
+def _tell(chapter: Chapter, comparison: Comparison) -> None:
+    say(f'{chapter.id} {chapter.title}: "{comparison.title}", on the scripted model', "bold")
+    say_all(wrapped(comparison.rule))
+    narrator, (*events, end) = Narrator(), timeline(comparison.by_hand)
+    for event in events:
+        narrator.tell(event)
     say()
-    if not run.stopped:
-        say_all(wrapped(spelled(run.result), "Result "))
+    if not comparison.by_hand.stopped:
+        say_all(wrapped(end.cards[0].parts[0].text, "Result "))
     say(f"Used   {count(narrator.calls, 'call')}: {tokens(narrator.usage)}\n")
-
-
-def _story_named(chapter: Chapter, title: str) -> tuple[Story, dict[str, Any]]:
-    """Takes `two_at_once`, or a title from a failure: "two at once" or "generated, size 3"."""
-    name, *rest = title.strip().split(", ")
-    details = {key: _literal(value) for key, _, value in (each.partition(" ") for each in rest)}
-    key = re.sub(r"[\s-]+", "_", name.lower())
-    story = all_stories(chapter).get(key)
-    if story and set(needs(story)) - {"draw"} <= set(details) <= set(signature(story).parameters):
-        return story, details
-    close = difflib.get_close_matches(key, stories(chapter), 1)
-    guess = "".join(f" Did you mean {each}?" for each in close)
-    listing = f"See them all with: looplab run {chapter.id} --list"
-    raise CourseError(f"{chapter.id} has no scenario {title!r}.{guess} {listing}")
-
-
-def _literal(value: str) -> object:
-    try:
-        return ast.literal_eval(value)
-    except (ValueError, SyntaxError):
-        return value
-
-
-def _asker(run: Run, ran: ToolRun) -> int | None:
-    """The call whose reply asked for a tool run. When calls overlap, it is not always the last."""
-    for number in range(ran.after, 0, -1):
-        blocks = (run.calls[number - 1].reply or {}).get("content", [])
-        if any((each.get("name"), each.get("input")) == (ran.name, ran.input) for each in blocks):
-            return number
-    return None
-
-
-def _task_of(chapter: Chapter, story: Story) -> Task:
-    """The task of the first test that names the scenario."""
-    for test in ast.parse(source_of(chapter.folder / "test_proof.py") or "").body:
-        is_test = isinstance(test, ast.FunctionDef) and test.name.startswith("test_")
-        if is_test and re.search(rf"\b{story.__name__}\b", ast.unparse(test)):
-            return chapter.task_of(vars(test)["name"])
-    return chapter.tasks[0]
 
 
 def _first_gap(module: StudentModule) -> tuple[Task, Finding] | None:

@@ -1,16 +1,19 @@
 """The calls that a lab's cells make. Notebooks import them from `looplab.lab`."""
 
-import asyncio
 import linecache
-from collections.abc import Iterator
-from contextlib import contextmanager
+from typing import Any
 
 from looplab.catalog import CourseError, find_chapter, find_root
 from looplab.execute.module import StudentModule, read_module
 from looplab.judge.comparison import Comparison, Story, compare_paths, stories
+from looplab.runs.pairing import first_difference, paired
+from looplab.runs.records import Run
+from looplab.runs.timeline import timeline
 from looplab.scripted import ScriptedModel
-from looplab.student.notebook.rows import conversation_rows, request_rows, run_rows
+from looplab.student.notebook.kernel import as_in_a_proof
+from looplab.student.notebook.tables import conversation_lines, request_lines, side_by_side
 from looplab.student.notebook.views import Banner, View
+from looplab.student.scenarios import named
 from looplab.text import count, printable
 
 
@@ -42,29 +45,36 @@ class Lab:
     def compare(self, scenario: str | Story | None = None, *, seed: int = 0) -> View:
         """Play a scenario through the twin and through your module, as it is now on disk.
 
-        Give a name from `scenarios`, or a function of your own like those in `scripts.py`.
+        Give a name from `scenarios`, a title from a failure, or a function of your own like those
+        in `scripts.py`.
         """
-        story = scenario or self._chapter.demo
-        if not callable(story):
-            if not isinstance(story, str) or story not in self._stories:
-                known = ", ".join(self._stories)
-                raise LabError(f"There is no scenario {story!r:.60}. Choose from {known}.")
-            story = self._stories[story]
-        module = read_module(self._chapter, self._chapter.student_file)
-        with _no_running_loop():
-            comparison = compare_paths(module, story, seed)
+        story, details = self._chosen(scenario or self._chapter.demo)
+        with as_in_a_proof(self._chapter) as printed:
+            module = read_module(self._chapter, self._chapter.student_file)
+            comparison = compare_paths(module, story, seed, **details)
+        banner, finding = _verdict(module, comparison), comparison.finding
         if not (comparison.runner.steps or comparison.by_hand.steps):
-            return View(_verdict(module, comparison))
-        return View(
-            _verdict(module, comparison), run_rows(comparison.runner), run_rows(comparison.by_hand)
-        )
+            return View(banner, printed=printed.text)
+        pairs = paired(comparison.runner, comparison.by_hand)
+        wrong = first_difference(pairs, finding) if finding and banner.mood == "bad" else None
+        return View(banner, pairs=list(side_by_side(pairs, wrong)), printed=printed.text)
+
+    def _chosen(self, scenario: str | Story) -> tuple[Story, dict[str, Any]]:
+        if callable(scenario):
+            return scenario, {}
+        try:
+            choice = named(self._chapter, str(scenario))
+        except CourseError:
+            known = ", ".join(self._stories)
+            raise LabError(f"There is no scenario {scenario!r:.60}. Choose from {known}.") from None
+        return choice.story, choice.details
 
 
 def conversation(model: ScriptedModel) -> View:
     """Every call that a scripted model has had: what was new in its request, and its reply."""
     if not _checked(model).calls:
         return View(Banner("plain", "This model has had no call yet."))
-    return View(rows=[row for row in conversation_rows(model.calls) if not row.again])
+    return View(lines=conversation_lines(timeline(Run([*model.calls]))[:-1]))
 
 
 def request(model: ScriptedModel, number: int) -> View:
@@ -73,7 +83,8 @@ def request(model: ScriptedModel, number: int) -> View:
     if number not in range(1, len(calls) + 1):
         had = count(len(calls), "call")
         raise LabError(f"There is no request {number!r}. This model has had {had}, counted from 1.")
-    return View(rows=request_rows(calls[number - 1], number), body=calls[number - 1].body)
+    call = calls[number - 1]
+    return View(lines=request_lines(call.request, number), body=call.body)
 
 
 def predicted(guess: object, actual: object) -> View:
@@ -105,19 +116,3 @@ def _verdict(module: StudentModule, comparison: Comparison) -> Banner:
     at = f" at call {finding.call}" if finding.call else ""
     lines = (finding.message, *rule, f"From {place}  {source}".strip())
     return Banner("bad", f'Your code fails "{comparison.title}"{at}.', lines)
-
-
-@contextmanager
-def _no_running_loop() -> Iterator[None]:
-    """Hide Jupyter's event loop, so that a scenario may call `asyncio.run`.
-
-    Another thread would do that too, but only the main one can stop a loop that never ends.
-    """
-    loop = asyncio._get_running_loop()
-    asyncio._set_running_loop(None)
-    try:
-        yield
-    finally:
-        asyncio._set_running_loop(loop)
-        if loop:
-            asyncio.set_event_loop(loop)

@@ -1,0 +1,90 @@
+"""Undo, for one comparison, each way in which a Jupyter kernel is unlike a run of pytest."""
+
+import asyncio
+import builtins
+import io
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
+from importlib import invalidate_caches
+from importlib.util import cache_from_source
+from pathlib import Path
+from unittest.mock import patch
+
+from looplab.catalog import Chapter
+
+KEPT = 2000  # Characters.
+OURS = r"__init__|with_runner|test_proof|plays|\w*scripts"
+
+
+class Printed(io.TextIOBase):
+    """Keeps the end of what is printed, since a loop may print for ever."""
+
+    text = ""
+
+    def write(self, text: str, /) -> int:
+        self.text = (self.text + text)[-KEPT:]
+        return len(text)
+
+
+@contextmanager
+def as_in_a_proof(chapter: Chapter) -> Iterator[Printed]:
+    _forget_helpers(chapter)
+    printed = Printed()
+    with (
+        _no_running_loop(),
+        _no_idle_debugger(),
+        patch.object(builtins, "input", _input),
+        redirect_stdout(printed),
+        redirect_stderr(printed),
+    ):
+        yield printed
+
+
+def _input(prompt: object = "") -> str:
+    """Jupyter's own asks the browser, and so gets past the proof's guard on `sys.stdin`."""
+    print(prompt, end="")
+    if line := sys.stdin.readline():
+        return line.removesuffix("\n")
+    raise EOFError
+
+
+def _forget_helpers(chapter: Chapter) -> None:
+    """Have the student's other modules read again. The kit, twin and scripts stay as they are."""
+    places = (chapter.root, chapter.folder, chapter.folder.parent, chapter.lab_file.parent)
+    for name, module in list(sys.modules.items()):
+        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
+        if file.parent in places and not re.fullmatch(OURS, file.stem):
+            del sys.modules[name]
+            package, _, last = name.rpartition(".")
+            vars(sys.modules.get(package, module)).pop(last, None)
+            with suppress(OSError):  # Python's cache misses an edit within the same second.
+                Path(cache_from_source(str(file))).unlink()
+    invalidate_caches()
+
+
+@contextmanager
+def _no_idle_debugger() -> Iterator[None]:
+    """Jupyter's debugger stays in the kernel once it is turned off, and would lift the guards."""
+    shell = getattr(builtins, "get_ipython", lambda: None)()
+    debugger = getattr(getattr(shell, "kernel", None), "debugger", None)
+    idle = debugger and not debugger.is_started and "pydevd" in sys.modules
+    with patch("pydevd.get_global_debugger", lambda: None) if idle else nullcontext():
+        yield
+
+
+@contextmanager
+def _no_running_loop() -> Iterator[None]:
+    """Hide Jupyter's event loop, so that a scenario may call `asyncio.run`.
+
+    Another thread would do that too, but only the main one can stop a loop that never ends.
+    """
+    loop = asyncio._get_running_loop()
+    asyncio._set_running_loop(None)
+    try:
+        yield
+    finally:
+        asyncio._set_running_loop(loop)
+        if loop:
+            asyncio.set_event_loop(loop)
