@@ -76,34 +76,69 @@ def hint(
 def run(
     chapter: AnyChapter = None,
     prompt: Annotated[
-        str | None, Argument(metavar="PROMPT", help="With --live: what to ask, in quotes.")
+        str | None, Argument(metavar="PROMPT", help="With --practice or --live: what to ask.")
     ] = None,
     scenario: Annotated[str | None, Option(metavar="NAME", help="The scenario to play.")] = None,
     list_them: Annotated[bool, Option("--list", help="List the scenarios.")] = False,
     seed: Annotated[int | None, Option(metavar="N", help="Vary the script. Default: 0.")] = None,
     solution: Annotated[bool, Option("--solution", help="Run the reference solution.")] = False,
+    practice: Annotated[
+        bool, Option("--practice", help="Use the practice model: rules, and no language model.")
+    ] = False,
     live: Annotated[bool, Option("--live", help="Use a real model. Needs a key.")] = False,
     folder: Annotated[
-        Path | None, Option(metavar="DIR", help="With --live: work here, not in a scratch folder.")
+        Path | None, Option(metavar="DIR", help="With either: work here, not in a scratch folder.")
+    ] = None,
+    record: Annotated[
+        Path | None, Option(metavar="FILE", help="With either: save the replies as a script.")
     ] = None,
 ) -> None:
     """Run your module and show the conversation."""
     chosen = _chapter(chapter)
-    if live and (scenario is not None or seed is not None or list_them):
-        raise CourseError("A live run has no script. Leave out --scenario, --list and --seed.")
-    if not live and (prompt is not None or folder is not None):
-        raise CourseError("A prompt or --folder needs --live. To pick a script, use --scenario.")
+    if live and practice:
+        raise CourseError("Choose one of --practice and --live.")
+    unscripted = live or practice
+    if unscripted and (scenario is not None or seed is not None or list_them):
+        kind = "live" if live else "practice"
+        raise CourseError(f"A {kind} run has no script. Leave out --scenario, --list and --seed.")
+    if not unscripted and (prompt is not None or folder is not None):
+        raise CourseError(
+            "A prompt or --folder needs --live or --practice. To pick a script, use --scenario."
+        )
+    if not unscripted and record is not None:
+        raise CourseError("--record needs --live or --practice.")
     from looplab.student import playing
 
     if list_them:
         say_all(playing.scenario_list(chosen))
-    elif live:
+    elif unscripted:
         from looplab.student.live.running import run_live
 
-        place = folder and folder.expanduser()
-        run_live(playing.subject_of(chosen, solution), (prompt or "").strip(), place)
+        run_live(
+            playing.subject_of(chosen, solution),
+            (prompt or "").strip(),
+            folder and folder.expanduser(),
+            practice=practice,
+            record=record and record.expanduser().absolute(),
+        )
     elif not playing.play(playing.subject_of(chosen, solution), scenario, seed or 0):
         raise typer.Exit(1)
+
+
+@app.command()
+def serve(
+    script: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Default: the practice model, which is no language model."),
+    ] = None,
+    port: Annotated[
+        int | None, Option(min=0, max=65535, metavar="N", help="Serve on this port.")
+    ] = None,
+) -> None:
+    """Serve a scripted Messages API to any agent on this machine."""
+    from looplab.student.serving import serve
+
+    serve(script and script.expanduser(), port)
 
 
 @app.command()

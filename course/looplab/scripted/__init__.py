@@ -1,6 +1,7 @@
 """A real SDK client whose replies come from a list, with no key and no network."""
 
 from looplab.scripted.calls import Call
+from looplab.scripted.files import load_script
 from looplab.scripted.forms import blocks_in, normal_message, words_in
 from looplab.scripted.model import ScriptedModel
 from looplab.scripted.replies import (
@@ -30,6 +31,7 @@ __all__ = [
     "cut",
     "error_event",
     "interrupted",
+    "load_script",
     "normal_message",
     "redacted_thinking",
     "reply",

@@ -35,6 +35,7 @@ class Answer:
     call: Call | None = None
     cut: bool = False  # Whether the connection is lost after the body, or in place of `bytes`.
     interruption: BaseException | None = None  # What hits the reader at that same point.
+    why: str = ""  # An error's message.
 
 
 def json_answer(value: Json) -> Answer:
@@ -49,7 +50,8 @@ def error_answer(error: HttpError, call: Call | None = None) -> Answer:
     headers = {**JSON, **{name.lower(): str(value) for name, value in error.headers.items()}}
     if (wait := error.retry_after) is not None:
         headers["retry-after"] = wait if isinstance(wait, str) else f"{wait:.10g}"
-    return Answer(error.status, headers, sse.json_bytes({"type": "error", "error": detail}), call)
+    body = sse.json_bytes({"type": "error", "error": detail})
+    return Answer(error.status, headers, body, call, why=error.message)
 
 
 def reply_answer(reply: Reply, call: Call, *, streamed: bool, seed: int | str) -> Answer:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 from looplab.scripted.answers import Answer, error_answer, json_answer, reply_answer
 from looplab.scripted.calls import Call, Histories
-from looplab.scripted.forms import normal_request
 from looplab.scripted.messages import PAUSES, message_for, stopped_early, tokens_in
 from looplab.scripted.replies import HttpError, Json, Reply
 from looplab.scripted.rules import malformed, refusal
@@ -22,6 +21,7 @@ class Engine:
         self, script: Script, *, seed: int | str = 0, on_call: Callable[[Call], None] | None = None
     ) -> None:
         self.calls: list[Call] = []
+        self.counts: list[Call] = []  # Those to `count_tokens`, which use up no reply.
         self.on_call = on_call
         self._seed = seed
         self._prompter = Prompter(script)
@@ -44,7 +44,7 @@ class Engine:
         except (ValueError, RecursionError) as error:
             return error_answer(HttpError(400, message=f"the body is not JSON: {error}."))
         if path == COUNT_TOKENS:
-            return _token_count(body)
+            return self._count(body)
         call = self._checked(body, by_runner)
         line = HttpError(400, message=call.refusal.why) if call.refusal else self._next_line(call)
         if isinstance(line, HttpError):
@@ -58,7 +58,7 @@ class Engine:
             return error_answer(line, call)
         return reply_answer(line, call, streamed=bool(body.get("stream")), seed=self._seed)
 
-    def _checked(self, body: Json, by_runner: bool) -> Call:
+    def _checked(self, body: Json, by_runner: bool, *, counting: bool = False) -> Call:
         if broken := malformed(body):
             sent = body if isinstance(body, dict) else {}
             return Call(sent, {"messages": []}, by_runner, refusal=broken)
@@ -66,7 +66,7 @@ class Engine:
             call = Call(*self._histories.keep(body), by_runner)
         request = call.request
         call.conversation = self._prompter.conversation_of(request)
-        call.refusal = refusal(request, may_resume=call.conversation in self._paused)
+        call.refusal = refusal(request, may_resume=counting or call.conversation in self._paused)
         return call
 
     def _next_line(self, call: Call) -> Line | None:
@@ -84,9 +84,11 @@ class Engine:
             self._paused.discard(call.conversation)
         return line
 
-
-def _token_count(body: Json) -> Answer:
-    """Counting uses up no reply, and is not one of `calls`."""
-    if broken := malformed(body) or refusal(normal_request(body), may_resume=True):
-        return error_answer(HttpError(400, message=broken.why))
-    return json_answer({"input_tokens": tokens_in(normal_request(body))})
+    def _count(self, body: Json) -> Answer:
+        call = self._checked(body, by_runner=False, counting=True)
+        self.counts.append(call)
+        if call.refusal:
+            call.fault = "400"
+            return error_answer(HttpError(400, message=call.refusal.why))
+        call.reply = {"input_tokens": tokens_in(call.request)}
+        return json_answer(call.reply)

@@ -13,7 +13,8 @@ from anthropic import Anthropic, AsyncAnthropic
 
 from looplab.given.shop import FILES, shop
 from looplab.given.workspace import Workspace
-from looplab.student.live.meter import Halt
+from looplab.student.live.meter import Halt, Meter
+from looplab.student.live.server import Server
 from looplab.student.narration import Narrator
 
 __all__ = ["Live"]
@@ -23,13 +24,30 @@ NO_CHECK = "echo 'This project has no check.'; false"
 
 @dataclass(frozen=True)
 class Live:
-    """A real server and the user at the terminal. Calls on either client are shown and counted."""
+    """A server, and the user at the terminal. Either client's calls are shown and counted."""
 
     client: Anthropic
     async_client: AsyncAnthropic
     prompt: str  # The user's, or "" if they gave none.
     folder: Path  # For files: the one that the user named, or else a new and empty one.
-    _narrator: Narrator
+    _narrator: Narrator  # The screen.
+    _meter: Meter
+    _server: Server
+    root: Path  # The course folder.
+    solution: bool  # Whether `code` is the reference solution, and not the student's module.
+
+    @property
+    def practice(self) -> bool:
+        """Whether the clients talk to the practice model, which is no language model."""
+        return self._server.practice
+
+    def quiet(self) -> None:
+        """Stop showing each call, for a chapter that draws its own screen. They still count."""
+        self._meter.muted = True
+
+    def explain(self, error: BaseException) -> str | None:
+        """One line for an error of the server's or the network's. None for any other."""
+        return self._server.blame(error, self._meter.answered)
 
     def show(self, piece: str) -> None:
         """Print text at once, with no newline added."""

@@ -7,13 +7,14 @@ from typing import Any
 
 import httpx2
 
+from looplab.given import Usage
 from looplab.scripted.forms import normal_request
+from looplab.scripted.recording import MISSHAPEN, Recorder, error_entry, reply_entry
 from looplab.scripted.replies import Json
 from looplab.student.narration import Narrator
 from looplab.text import one_line
 
-# What comes of reading JSON that is not shaped as the API's is. The SDK will have its own say.
-MISSHAPEN = (ValueError, TypeError, KeyError, AttributeError)
+KINDS = ("input", "output", "cache_read_input", "cache_creation_input")  # As in a Usage.
 
 
 class Halt(BaseException):
@@ -25,8 +26,11 @@ class Meter:
 
     def __init__(self, narrator: Narrator, server: str, before_call: Callable[[], None]) -> None:
         self.narrator, self.server, self.before_call = narrator, server, before_call
+        self.recorder: Recorder | None = None
+        self.muted = False  # Whether calls are only counted, and not shown.
         self.answered = False  # Whether any call has had a reply.
         self.error: tuple[int, str] | None = None  # The latest error's status and body.
+        self._latest: dict[int, int] = {}  # The last call with each body, by its hash.
         self._copies: list[_Copy] = []
         self._halt: Halt | None = None  # Kept, so that one no stops every worker.
 
@@ -35,6 +39,8 @@ class Meter:
 
     def async_hooks(self) -> dict[str, list[Any]]:
         async def sent(request: httpx2.Request) -> None:
+            if self.recorder is not None:
+                self.recorder.in_any_order()
             self._sent(request)
 
         async def received(response: httpx2.Response) -> None:
@@ -51,7 +57,11 @@ class Meter:
         if not request.url.path.endswith("/messages"):
             return
         if request.headers.get("x-stainless-retry-count", "0") != "0":
-            self.narrator.aside("the SDK tries again")
+            request.extensions["call"] = self._latest.get(
+                hash(request.content), self.narrator.calls
+            )
+            if not self.muted:
+                self.narrator.aside("the SDK tries again")
             return
         if self._halt:
             raise self._halt
@@ -63,7 +73,13 @@ class Meter:
         messages: list[Json] = []
         with contextlib.suppress(*MISSHAPEN):
             messages = normal_request(json.loads(request.content))["messages"]
-        request.extensions["call"] = self.narrator.request(messages)
+        if self.muted:
+            call = self.narrator.calls = self.narrator.calls + 1
+        else:
+            call = self.narrator.request(messages)
+        request.extensions["call"] = self._latest[hash(request.content)] = call
+        if self.recorder is not None:
+            self.recorder.asked(call, messages)
 
     def _received(self, response: httpx2.Response) -> None:
         kind = response.headers.get("content-type", "")
@@ -74,20 +90,34 @@ class Meter:
         if response.request.url.path.endswith("/messages") and not response.is_redirect:
             self.answered |= response.is_success
             response.stream = _Copy(response.stream, lambda raw: self._tell(response, raw))
-            self._copies.append(response.stream)
+            self._copies = [*(c for c in self._copies if not c.finished), response.stream]
 
     def _tell(self, response: httpx2.Response, raw: bytes) -> None:
         call, body = response.request.extensions.get("call", self.narrator.calls), b""
         with contextlib.suppress(httpx2.DecodingError):
             body = httpx2.Response(200, headers=response.headers, content=raw).content  # Unzipped.
-        if not response.is_success:
+        streamed = "event-stream" in response.headers.get("content-type", "")
+        if response.is_success:
+            entry = reply_entry(body, streamed=streamed)
+        else:
+            entry = error_entry(response.status_code, body)
             self.error = response.status_code, body.decode(errors="replace")
-            why = reason_in(self.error[1])
-            self.narrator.aside(f"error {response.status_code}{why and ': '}{why}", call, "yellow")
-            return
+        if self.recorder is not None:
+            try:
+                self.recorder.answered(call, entry)
+            except OSError as error:
+                raise Halt(f"Cannot write {self.recorder.file}: {error.strerror}.") from error
         with contextlib.suppress(*MISSHAPEN):
-            streamed = "event-stream" in response.headers["content-type"]
-            self.narrator.reply(call, _ending_of(body) if streamed else json.loads(body))
+            if self.muted:
+                used = entry.get("usage", {})
+                self.narrator.usage += Usage(*(used.get(f"{kind}_tokens") or 0 for kind in KINDS))
+            elif response.is_success:  # Showing a stream's content is the loop's own job.
+                self.narrator.reply(call, {**entry, "content": []} if streamed else entry)
+            else:
+                why = reason_in(body.decode(errors="replace"))
+                self.narrator.aside(
+                    f"error {response.status_code}{why and ': '}{why}", call, "yellow"
+                )
 
 
 def reason_in(body: Any) -> str:
@@ -95,19 +125,6 @@ def reason_in(body: Any) -> str:
     with contextlib.suppress(*MISSHAPEN):
         body = (json.loads(body) if isinstance(body, str) else body)["error"]["message"]
     return one_line(" ".join(str(body or "").split()), 300).rstrip(".")
-
-
-def _ending_of(stream: bytes) -> Json:
-    """A streamed reply's usage and stop reason. Showing its content is the loop's own job."""
-    reply: Json = {"usage": {}}
-    for line in stream.splitlines():
-        with contextlib.suppress(*MISSHAPEN):  # The last line may be cut short.
-            event = json.loads(line.removeprefix(b"data:"))
-            counts = event.get("message", event).get("usage") or {}
-            reply["usage"] |= {name: n for name, n in counts.items() if n is not None}
-            if event["type"] == "message_delta":
-                reply["stop_reason"] = event["delta"]["stop_reason"]
-    return reply
 
 
 class _Copy(httpx2.SyncByteStream, httpx2.AsyncByteStream):
@@ -139,4 +156,5 @@ class _Copy(httpx2.SyncByteStream, httpx2.AsyncByteStream):
     def finish(self) -> None:
         if not self.finished:
             self.finished = True
-            self.done(b"".join(self.chunks))
+            whole, self.chunks = b"".join(self.chunks), []
+            self.done(whole)

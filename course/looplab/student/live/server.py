@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from typing import Any
 
 import anthropic
 import httpx2
@@ -25,19 +26,30 @@ class Server:
 
     url: httpx2.URL
     key: str = field(repr=False)
+    practice: bool = False  # Whether it is our own, which no proxy may stand in front of.
 
     @property
     def name(self) -> str:
         """The address without any password that it holds."""
+        if self.practice:
+            return "The practice model"
         return f"{self.url.scheme}://{self.url.netloc.decode()}{self.url.path.rstrip('/')}"
 
     def client(self, meter: Meter) -> anthropic.Anthropic:
-        http = anthropic.DefaultHttpxClient(event_hooks=meter.hooks())
+        http = anthropic.DefaultHttpxClient(event_hooks=meter.hooks(), **self._route)
         return anthropic.Anthropic(api_key=self.key, base_url=self.url, http_client=http)
 
     def async_client(self, meter: Meter) -> anthropic.AsyncAnthropic:
-        http = anthropic.DefaultAsyncHttpxClient(event_hooks=meter.async_hooks())
+        http = anthropic.DefaultAsyncHttpxClient(event_hooks=meter.async_hooks(), **self._route)
         return anthropic.AsyncAnthropic(api_key=self.key, base_url=self.url, http_client=http)
+
+    @property
+    def _route(self) -> dict[str, Any]:
+        return (
+            {"trust_env": False, "mounts": {f"all://{self.url.host}": None}}
+            if self.practice
+            else {}
+        )
 
     @property
     def unreachable(self) -> str:
@@ -62,7 +74,10 @@ class Server:
 def server_from_environment() -> Server:
     key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
     if not key:
-        raise CourseError("A live run needs a key. Set one with: export ANTHROPIC_API_KEY=...")
+        raise CourseError(
+            "A live run needs a key. Set one with: export ANTHROPIC_API_KEY=... "
+            "With no key, use --practice in place of --live."
+        )
     if not (key.isascii() and key.isprintable()):
         raise CourseError("ANTHROPIC_API_KEY holds a character that no key has. Copy it again.")
     try:
