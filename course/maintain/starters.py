@@ -4,18 +4,30 @@
 With `--check` it writes nothing, and fails if any of them is out of date.
 
 A starter is the solution less its private functions, with a gap for the body of each function that
-a task `writes`.
+a task `writes`. In a warm-up, which `warmups` names, every function has a gap.
 """
 
 import argparse
 import ast
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 from looplab.catalog import Chapter, Task, chapters, find_chapter, find_root
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+@dataclass(frozen=True)
+class Starter:
+    """What a student begins with, and the two places that hold it."""
+
+    name: str
+    text: str
+    pristine: Path
+    working: Path
 
 
 def starter_of(chapter: Chapter) -> str:
@@ -47,8 +59,33 @@ def _gap(node: Function | ast.ClassDef, tasks: list[Task]) -> list[str]:
             message = f"{task.label}: make `{task.flag}` work."
             lines += [f"    if {task.flag}:", f'        raise NotStarted("{message}")']
     if any(not task.flag for task in tasks):
-        lines.append(f'    raise NotStarted("Replace this line with the body of `{node.name}`.")')
+        lines.append(_whole_gap(node))
     return lines
+
+
+def _whole_gap(node: Function | ast.ClassDef) -> str:
+    return f'    raise NotStarted("Replace this line with the body of `{node.name}`.")'
+
+
+def warm_up_starters(root: Path) -> Iterator[Starter]:
+    for answer in sorted((root / "solutions" / "warmups").glob("*.py")):
+        source = answer.read_text(encoding="utf-8")
+        lines = source.split("\n")
+        for node in reversed(ast.parse(source).body):
+            if isinstance(node, Function):
+                lines[node.body[0].end_lineno : node.end_lineno] = [_whole_gap(node)]
+        pristine = root / "course" / "starters" / "warmups" / f"{answer.name}.txt"
+        working = root / "exercises" / "warmups" / answer.name
+        yield Starter("warmups", "\n".join(lines), pristine, working)
+
+
+def _starters(root: Path, names: Sequence[str]) -> Iterator[Starter]:
+    for name in names or [*(chapter.id for chapter in chapters(root)), "warmups"]:
+        if name == "warmups":
+            yield from warm_up_starters(root)
+        else:
+            each = find_chapter(root, name)
+            yield Starter(each.id, starter_of(each), each.starter_file, each.student_file)
 
 
 def main() -> int:
@@ -56,23 +93,22 @@ def main() -> int:
     parser.add_argument("chapters", nargs="*")
     parser.add_argument("--check", action="store_true")
     options = parser.parse_args()
-    root, stale = find_root(), []
-    for chapter in [find_chapter(root, name) for name in options.chapters] or chapters(root):
-        starter = starter_of(chapter).encode()
+    stale = []
+    for each in _starters(find_root(), options.chapters):
+        starter = each.text.encode()
         pristine, working = (
-            file.read_bytes() if file.exists() else None
-            for file in (chapter.starter_file, chapter.student_file)
+            file.read_bytes() if file.exists() else None for file in (each.pristine, each.working)
         )
         if pristine == working == starter:
             continue
-        stale.append(chapter.id)
+        stale.append(each.name)
         if options.check:
             continue
         if working and working not in (pristine, starter):
-            print(f"{chapter.student_file} holds someone's work and was left alone.")
+            print(f"{each.working} holds someone's work and was left alone.")
         else:
-            chapter.student_file.write_bytes(starter)
-        chapter.starter_file.write_bytes(starter)
+            each.working.write_bytes(starter)
+        each.pristine.write_bytes(starter)
     if stale and options.check:
         print(f"Not the derived starter: {', '.join(stale)}. Run python -m maintain.starters")
         return 1

@@ -26,16 +26,21 @@ CHAPTER_FILES = (
     "workers",
     *("scripts.py", "without.py", "live.py"),  # In a flat chapter.
 )
+WARM_UP_CHECKS = (
+    *("__init__.py", "conftest.py"),
+    *("test_closures.py", "test_decorators.py", "test_contextvar.py", "test_asyncio.py"),
+)
 
 
 def material_files(root: Path, chosen: Sequence[Chapter]) -> Files:
-    """The course without its kit: these chapters, with pristine starters, and the site."""
+    """The course without its kit: these chapters, the warm-ups and the site, all pristine."""
     paths = [root / name for name in ("pyproject.toml", "mkdocs.yml", "exercises/__init__.py")]
     paths += _site_of(root, chosen)
     for chapter in chosen:
         paths += [chapter.starter_file, *_parts_of(chapter)]
     sources = {path: path for path in paths if path.is_file()}
     sources |= {chapter.student_file: chapter.starter_file for chapter in chosen}
+    sources |= _warm_ups(root)
     files = {path: source.read_bytes() for path, source in sources.items()}
     files |= {each.lab_file: _unrun(each.lab_file) for each in chosen if each.lab_file.is_file()}
     return {path.relative_to(root).as_posix(): data for path, data in files.items()}
@@ -54,6 +59,15 @@ def _files_under(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.rglob("*")):
         if path.is_file() and not is_litter(path, folder):
             yield path
+
+
+def _warm_ups(root: Path) -> dict[Path, Path]:
+    """Each file of the warm-ups, and where its pristine text is."""
+    folder = root / "exercises" / "warmups"
+    starters = sorted((root / "course" / "starters" / "warmups").glob("*.py.txt"))
+    checks = [folder / name for name in WARM_UP_CHECKS]
+    sources = {path: path for path in (*starters, *checks) if path.is_file()}
+    return sources | {folder / starter.stem: starter for starter in starters}
 
 
 def _site_of(root: Path, chosen: Sequence[Chapter]) -> Iterator[Path]:

@@ -1,0 +1,35 @@
+"""Warm-up: ContextVar. It is not graded.
+
+Read:  course/docs/warm-ups.md#contextvar
+Check: pytest exercises/warmups -k contextvar
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from looplab.given import NotStarted
+
+SPEAKER: ContextVar[str] = ContextVar("SPEAKER", default="nobody")
+
+
+def quote(text: str) -> str:
+    """Return `text` with the current SPEAKER before it, such as "nobody: Hello."."""
+    raise NotStarted("Replace this line with the body of `quote`.")
+
+
+def call_as(name: str, action: Callable[[], str]) -> str:
+    """Call `action` while SPEAKER is `name`, and return what it returns.
+
+    Afterwards SPEAKER is what it was before, even if `action` raised.
+    """
+    raise NotStarted("Replace this line with the body of `call_as`.")
+
+
+@contextmanager
+def speaking(name: str) -> Iterator[None]:
+    """Inside `with speaking(name):`, SPEAKER is `name`.
+
+    After the block SPEAKER is what it was before, even if the block raised.
+    """
+    raise NotStarted("Replace this line with the body of `speaking`.")

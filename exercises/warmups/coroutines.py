@@ -1,0 +1,34 @@
+"""Warm-up: asyncio. It is not graded.
+
+Read:  course/docs/warm-ups.md#asyncio
+Check: pytest exercises/warmups -k asyncio
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from looplab.given import NotStarted
+
+Fetch = Callable[
+    [str], Awaitable[str]
+]  # An `async def` that takes a page's name and gets its text.
+
+
+async def one_by_one(fetch: Fetch, names: list[str]) -> list[str]:
+    """Fetch each page, and return their texts in order. Finish one before you start the next."""
+    raise NotStarted("Replace this line with the body of `one_by_one`.")
+
+
+async def all_at_once(fetch: Fetch, names: list[str]) -> list[str]:
+    """Fetch all the pages at the same time. Return their texts in the order of `names`."""
+    raise NotStarted("Replace this line with the body of `all_at_once`.")
+
+
+async def a_few_at_once(fetch: Fetch, names: list[str], limit: int) -> list[str]:
+    """Like `all_at_once`, but fetch `limit` pages at the same time, and never more."""
+    raise NotStarted("Replace this line with the body of `a_few_at_once`.")
+
+
+async def stop(task: asyncio.Task[str]) -> None:
+    """Cancel a running task. Return, without an exception, once it has finished cleaning up."""
+    raise NotStarted("Replace this line with the body of `stop`.")
