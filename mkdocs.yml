@@ -35,11 +35,19 @@ theme:
       toggle: { icon: material/weather-sunny, name: Switch to the light theme }
 
 plugins:
-  - search
+  - search:
+      # Anything but a letter, a digit or `_` ends a word, so that a name inside code is found.
+      separator: '(?:&#?\w+;|[^\w])+'
+      fields:
+        title: { boost: 6 }
   - offline # The built site also works when it is opened as files.
 
 extra:
   generator: false
+  parts: # By the number of each one's first chapter.
+    1: "Part one: loops"
+    5: "Part two: loops that last"
+    9: "Part three: a coding agent"
   polyfills:
     - assets/iframe-worker.js # Unless one has this name, `offline` loads its own from the web.
 
@@ -60,7 +68,7 @@ markdown_extensions:
   - pymdownx.details
   - pymdownx.highlight: { pygments_lang_class: true }
   - pymdownx.superfences
-  - pymdownx.snippets:
+  - pymdownx.snippets: # For an instructor's own pages. The course's hold their examples.
       base_path: !relative $config_dir
       check_paths: true
       dedent_subsections: true

@@ -20,12 +20,15 @@ def html_of(site, page):
 
 def test_pages_are_put_in_reading_order():
     order = [
-        *("index.md", "setup.md", "primer.md", "chapters/01-a.md", "chapters/02-b.md", "live.md"),
-        *("teaching/index.md", "teaching/grading.md", "reference/commands.md", "stray.md"),
-        *("glossary.md", "troubleshooting.md"),
+        *("index.md", "setup.md", "primer.md", "warm-ups.md", "chapters/01-a.md"),
+        *("chapters/02-b.md", "chapters/10-c.md", "glossary.md", "troubleshooting.md", "live.md"),
+        *("reference/commands.md", "stray.md", "teaching/index.md", "teaching/schedules.md"),
+        *("teaching/grading.md", "teaching/added.md"),
     ]
-    assert re.findall(r"[\w/-]+\.md", str(navigation(sorted(order)))) == order
-    assert navigation(["index.md"]) == [{"Overview": "index.md"}]
+    menu = navigation(sorted(order), {1: "One", 9: "Two"})
+    assert re.findall(r"[\w/-]+\.md", str(menu)) == order
+    assert {"Two": ["chapters/10-c.md"]} in menu
+    assert navigation(["index.md"], {}) == [{"Overview": "index.md"}]
 
 
 @every_chapter

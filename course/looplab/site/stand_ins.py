@@ -1,4 +1,4 @@
-"""What a page holds, as plain Markdown, where the site puts a replay or the chapters' cards."""
+"""What a page holds, as plain Markdown, where the site puts something that it generates."""
 
 import json
 import re
@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from looplab.catalog import Chapter, chapters
+from looplab.site.given import given_reference
 from looplab.text import one_line
 
 # Its opening comment alone is a slot too, with nothing in it yet.
-SLOT = re.compile(r"<!-- (replay|chapters) -->(?:.*?<!-- end \1 -->)?", re.DOTALL)
+SLOT = re.compile(r"<!-- (replay|chapters|given) -->(?:.*?<!-- end \1 -->)?", re.DOTALL)
 ORIGIN = re.compile(r"^ *<!-- from: .*-->\n(?=\s*```)", re.MULTILINE)
 
 
@@ -21,6 +22,8 @@ def with_stand_ins(markdown: str, page: Path, root: Path) -> str:
     def fill(slot: re.Match[str]) -> str:
         if slot[1] == "chapters":
             text = "\n".join(f"- [{numbered(c)}](chapters/{c.page}.md)" for c in found)
+        elif slot[1] == "given":
+            text = f"\n{given_reference()}\n"
         else:
             text = "".join(_replay(each) for each in found if each.lesson_file == page)
         return f"<!-- {slot[1]} -->\n{text}\n<!-- end {slot[1]} -->"
