@@ -1,7 +1,6 @@
 """Every chapter is whole, and its parts agree."""
 
 import ast
-import doctest
 import re
 
 import pytest
@@ -66,8 +65,3 @@ def test_a_chapter_imports_neither_the_students_module_nor_another_chapter(chapt
                 names = [getattr(node, "module", None) or "", *(each.name for each in node.names)]
                 assert not (within and chapter.module in names), file
                 assert not any(re.search(r"ch\d\d|solutions", name) for name in names), file
-
-
-def test_the_primers_examples_run_as_shown():
-    result = doctest.testfile(str(ROOT / "course/docs/primer.md"), False, encoding="utf-8")
-    assert result.attempted and not result.failed

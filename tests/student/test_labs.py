@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from html.parser import HTMLParser
 
@@ -11,10 +12,15 @@ from anthropic import APIStatusError
 from nbclient import NotebookClient
 
 from looplab.catalog import CourseError, find_chapter
+from looplab.execute.module import read_module
+from looplab.judge.comparison import compare_paths, stories
 from looplab.lab import Lab, conversation, predicted, request
+from looplab.runs.pairing import first_difference, paired
 from looplab.scripted import HttpError, ScriptedModel, reply, say, text, tool_use
+from looplab.student.notebook.tables import side_by_side
 from maintain.edits import edited, solution_of
-from tests.support import environment, every_chapter, needs
+from tests.student.prompts import followed
+from tests.support import chapter_named, environment, every_chapter, needs
 
 
 def executed(sources, chapter, **options):
@@ -29,6 +35,10 @@ def executed(sources, chapter, **options):
 
 def shown(cell, kind="text/plain"):
     return cell.outputs[-1]["data"][kind]
+
+
+def all_output(cell):
+    return "\n".join(out.get("text") or out["data"]["text/plain"] for out in cell.outputs)
 
 
 def saves(chapter, source):
@@ -52,17 +62,23 @@ def test_a_lab_is_stored_without_outputs(chapter):
 
 @needs("git")
 @every_chapter
-def test_a_lab_runs_on_the_starter_and_again_once_it_is_solved(chapter, course):
+def test_a_lab_keeps_its_promises_in_order_and_runs_again_once_it_is_solved(chapter, course):
     solution, chapter = solution_of(chapter), find_chapter(course, chapter.id)
     shutil.rmtree(course / "solutions")
-    lab = [cell.source for cell in nbformat.read(chapter.lab_file, 4).cells if "outputs" in cell]
-    assert any("predicted(" in source for source in lab)
+    stored = nbformat.read(chapter.lab_file, 4).cells
+    assert any("predicted(" in cell.source for cell in stored)
+    runs, lab = followed([cell.source for cell in stored if "outputs" in cell], chapter.id)
 
-    cells = executed([*lab, saves(chapter, solution), *lab], chapter)
+    cells = executed([*(source for source, _ in runs), saves(chapter, solution), *lab], chapter)
 
-    assert shown(cells[len(lab) - 1]).startswith("This part is not written yet.")
-    assert shown(cells[-1]).startswith("Your code passes")
-    assert "<table" in shown(cells[-1], "text/html")
+    for cell, (_, prompt) in zip(cells, runs, strict=False):
+        assert not prompt or re.search(prompt.shows, all_output(cell), re.DOTALL), all_output(cell)
+    compared = [cell for cell in cells if cell.source.startswith("lab.compare(")]
+    before, after = compared[: len(compared) // 2], compared[len(compared) // 2 :]
+    assert all(shown(cell).startswith("This part is not written yet.") for cell in before)
+    assert all(shown(cell).startswith("Your code passes") for cell in after)
+    assert all(f"`{name}`" in shown(before[-1]) for name in chapter.tasks[0].writes[:1])
+    assert "<table" in shown(after[-1], "text/html")
     assert not [out for cell in cells for out in cell.outputs if out.get("name") == "stderr"]
 
 
@@ -100,14 +116,43 @@ lab.compare(awaits)"""
     assert line.startswith("There is no scenario 'nonsense'. Choose from only_a_question")
 
 
-def test_an_endless_loop_is_stopped_in_a_kernel(course):
+def test_a_loop_that_never_ends_or_asks_gets_the_proofs_verdict_first(course):
     chapter = find_chapter(course, "ch02")
-    cells = [
-        "from looplab.execute.frames import debugging; assert not debugging()",
-        saves(chapter, "def write_worksheet(*given):\n    while True:\n        given = ()"),
-        "from looplab.lab import Lab; Lab('2').compare()",
-    ]
-    assert "never ends" in shown(executed(cells, chapter)[-1])
+    opening = "def write_worksheet(client, messages, tools, **_):\n    while True:\n        "
+    bodies = ["print('again')", "tools[0].call({'title': 'A', 'items': ['B']})", "input('More?')"]
+    cells = ["from looplab.lab import Lab; lab = Lab('2')"]
+    for body in bodies:
+        cells += [saves(chapter, opening + body), "lab.compare()"]
+    prints, runs_tools, asks = executed(cells, chapter)[2::2]
+    for cell in (prints, runs_tools):
+        assert len(cell.outputs) == 1 and "never ends" in shown(cell)
+        assert re.search(r"manual_loop.py:[23] ", shown(cell))
+        assert len(shown(cell).splitlines()) < 50 and len(shown(cell, "text/html")) < 500_000
+    assert "again" in shown(prints, "text/html")
+    assert "calls input()" in shown(asks)
+
+
+def test_an_edit_to_a_helper_module_is_seen(course):
+    chapter = find_chapter(course, "ch02")
+    module = edited(solution_of(chapter), "MAX_ITERATIONS = 4", "from .mine import MAX_ITERATIONS")
+    writes = f"open({str(chapter.folder / 'mine.py')!r}, 'w').write('MAX_ITERATIONS = %d')"
+    compare = "lab.compare('overfull for ever')"
+    cells = ["from looplab.lab import Lab; lab = Lab('2')", saves(chapter, module)]
+    *_, wrong, _, right = executed([*cells, writes % 9, compare, writes % 4, compare], chapter)
+    assert shown(wrong).startswith("Your code fails") and "passes" in shown(right)
+
+
+def test_results_in_the_wrong_order_mark_only_the_result(tmp_path):
+    chapter = chapter_named("ch08")
+    source = solution_of(chapter) + (
+        "\n_right = fan_out\nasync def fan_out(*given):\n    return (await _right(*given))[::-1]"
+    )
+    (file := tmp_path / "fan_out.py").write_text(source, encoding="utf-8")
+    both = compare_paths(read_module(chapter, file), stories(chapter)["three_at_once"])
+    pairs = paired(both.runner, both.by_hand)
+    rows = side_by_side(pairs, first_difference(pairs, both.finding))
+    assert [row.right.kind for row in rows if row.marked] == ["result"]
+    assert sum(pair.differs for pair in pairs) == 1
 
 
 def test_a_conversation_tells_a_follow_up_from_a_retry_and_a_fresh_start():
@@ -162,6 +207,7 @@ def test_a_request_shows_the_json_that_was_sent():
 def test_a_prediction_is_judged_only_once_it_is_made():
     assert "41" not in repr(predicted(..., 41))
     assert repr(predicted(41, 41)) == "As you predicted.\n41"
+    assert repr(predicted(9, 9.7, within=1)).startswith("A good estimate.")
     assert repr(predicted(3, 41)).startswith("Not as you predicted.")
 
 

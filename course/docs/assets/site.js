@@ -24,14 +24,6 @@ for (const [id, name] of [["__drawer", "Menu"], ["__search", "Search"]]) {
   });
 }
 
-// The copy button of a Python session gives what was typed, ready to paste at a prompt.
-for (const block of document.querySelectorAll(".language-pycon")) {
-  const lines = block.querySelector("code").textContent.split("\n");
-  const typed = lines.filter((line) => /^(>>>|\.\.\.)( |$)/.test(line)).join("\n");
-  const ended = `${typed}\n`.replace(/^(\.\.\. .+\n)(?!\.\.\.)/gm, "$1\n");
-  block.dataset.copy = ended.replace(/^(>>>|\.\.\.) ?/gm, "");
-}
-
 // On a phone, a table of three columns or more is drawn as a list, with a label on each cell.
 for (const table of document.querySelectorAll("article table:not([class])")) {
   const labels = [...table.querySelectorAll("th")].map((cell) => cell.textContent);

@@ -194,8 +194,9 @@ def _mid_stream(shown: Shown, calls: Sequence[Call]) -> bool:
 def _stream(call: Call, number: int, shown: Sequence[Shown]) -> Event:
     raw, shown = [], shown[:MOST_EVENTS]
     for read, event in enumerate(call.events[:MOST_EVENTS], 1):
-        gist = event.get("delta") or event.get("content_block") or event.get("error")
-        raw.append(Part(event["type"], as_json(gist) if gist else ""))
+        gist = event.get("delta") or event.get("content_block") or event.get("error") or {}
+        fields = (f"{k}={as_json(v)}" for k, v in gist.items() if k != "type" and v is not None)
+        raw.append(Part(event["type"], " ".join([gist.get("type", ""), *fields]).strip()))
         raw += [Part("shows", spelled(each.value)) for each in shown if each.read == read]
     note = f"The program reads {count(len(call.events), 'event')}"
     note += f", and shows {count(len(shown), 'piece')} on the way." if shown else "."

@@ -1,20 +1,18 @@
 """`looplab run`: play one scenario through a module, and show the conversation."""
 
-import ast
 from collections.abc import Iterator
 from dataclasses import replace
 
-from looplab.catalog import Chapter, CourseError, Task
+from looplab.catalog import Chapter, CourseError
 from looplab.execute.module import StudentModule, read_module
 from looplab.judge.comparison import Comparison, compare_paths, stories
 from looplab.judge.report import explanation
 from looplab.runs.checklist import failures
-from looplab.runs.records import Finding
 from looplab.runs.timeline import timeline
 from looplab.site.own_run import open_run
 from looplab.student.narration import Narrator, tokens
 from looplab.student.progress import up_to_date
-from looplab.student.scenarios import Choice, failed_in, named
+from looplab.student.scenarios import Choice, failed_in, first_gap, named
 from looplab.student.terminal import say, say_all, wrapped
 from looplab.text import count
 
@@ -54,7 +52,7 @@ def play(module: StudentModule, scenario: str | None, seed: int, in_browser: boo
     if comparison.by_hand.steps and not in_browser:
         _tell(chapter, comparison)
     if finding and finding.cause == "not-started":  # Send the student to the earliest gap.
-        task, finding = _first_gap(module) or (task, finding)
+        task, finding = first_gap(module) or (task, finding)
     verdict = explanation(module, task, finding, comparison) if finding else "This scenario passes."
     say(verdict, None if finding else "green")
     if failing and not finding:
@@ -82,18 +80,3 @@ def _tell(chapter: Chapter, comparison: Comparison) -> None:
     if not comparison.by_hand.stopped:
         say_all(wrapped(end.cards[0].parts[0].text, "Result "))
     say(f"Used   {count(narrator.calls, 'call')}: {tokens(narrator.usage)}\n")
-
-
-def _first_gap(module: StudentModule) -> tuple[Task, Finding] | None:
-    """The first core task with a function that still ends in the starter's `raise NotStarted`."""
-    endings = {
-        node.name: node.body[-1]
-        for node in module.tree.body
-        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
-    }
-    for task in (task for task in module.chapter.tasks if not task.is_track):
-        for name in task.writes:
-            if name in endings and ast.unparse(endings[name]).startswith("raise NotStarted"):
-                message = f"Replace this line with the body of `{name}`."
-                return task, Finding("not-started", message, line=endings[name].lineno)
-    return None

@@ -10,7 +10,9 @@ from inspect import signature
 from typing import Any
 
 from looplab.catalog import Chapter, CourseError, Task
+from looplab.execute.module import StudentModule
 from looplab.judge.comparison import Story, all_stories, needs, stories, title_of
+from looplab.runs.records import Finding
 from looplab.runs.verdicts import Verdict
 
 
@@ -46,6 +48,21 @@ def failed_in(chapter: Chapter, verdict: Verdict) -> Choice | None:
     """The scenario that a verdict is about, if it is about one."""
     story = all_stories(chapter).get(verdict.story)
     return Choice(story, verdict.details, chapter.task(verdict.task)) if story else None
+
+
+def first_gap(module: StudentModule) -> tuple[Task, Finding] | None:
+    """The first core task with a function that still ends in the starter's `raise NotStarted`."""
+    endings = {
+        node.name: node.body[-1]
+        for node in module.tree.body
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)
+    }
+    for task in (task for task in module.chapter.tasks if not task.is_track):
+        for name in task.writes:
+            if name in endings and ast.unparse(endings[name]).startswith("raise NotStarted"):
+                message = f"Replace this line with the body of `{name}`."
+                return task, Finding("not-started", message, line=endings[name].lineno)
+    return None
 
 
 def _tested(chapter: Chapter) -> list[Choice]:

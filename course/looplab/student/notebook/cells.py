@@ -13,7 +13,7 @@ from looplab.scripted import ScriptedModel
 from looplab.student.notebook.kernel import as_in_a_proof
 from looplab.student.notebook.tables import conversation_lines, request_lines, side_by_side
 from looplab.student.notebook.views import Banner, View
-from looplab.student.scenarios import named
+from looplab.student.scenarios import first_gap, named
 from looplab.text import count, printable
 
 
@@ -87,12 +87,21 @@ def request(model: ScriptedModel, number: int) -> View:
     return View(lines=request_lines(call.request, number), body=call.body)
 
 
-def predicted(guess: object, actual: object) -> View:
-    """Set a prediction beside what happened. With `...` for a guess, it gives nothing away."""
+def predicted(guess: object, actual: object, *, within: float = 0) -> View:
+    """Set a prediction beside what happened. With `...` for a guess, it gives nothing away.
+
+    An estimate of a number may be off by as much as `within`.
+    """
     if guess is ...:
         return View(Banner("plain", "Put your prediction in place of ... and run the cell again."))
-    if guess == actual:
+    if guess == actual or (isinstance(guess, tuple) and list(guess) == actual):
         return View(Banner("good", "As you predicted.", (repr(actual),)))
+    if (
+        isinstance(guess, int | float)
+        and isinstance(actual, int | float)
+        and abs(guess - actual) <= within
+    ):
+        return View(Banner("good", "A good estimate.", (f"It was {actual!r}.",)))
     lines = (f"you predicted  {guess!r}", f"it was         {actual!r}")
     return View(Banner("bad", "Not as you predicted.", lines))
 
@@ -108,6 +117,8 @@ def _verdict(module: StudentModule, comparison: Comparison) -> Banner:
     rule = [f"The rule: {comparison.rule}"] if comparison.rule else []
     if finding is None:
         return Banner("good", f'Your code passes "{comparison.title}".', tuple(rule))
+    if finding.cause == "not-started" and (gap := first_gap(module)):
+        finding = gap[1]  # The earliest, since later tasks build on it.
     place = chapter.student_path + (f":{finding.line}" if finding.line else "")
     if finding.cause == "not-started":
         advice = f"Edit {place}, save it, and run this cell again."
