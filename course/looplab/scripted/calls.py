@@ -5,7 +5,7 @@ from typing import Any
 
 from looplab.scripted.forms import normal_message, normal_request
 from looplab.scripted.replies import Json
-from looplab.scripted.rules import Refusal
+from looplab.scripted.shapes import Refusal
 
 
 class Histories:

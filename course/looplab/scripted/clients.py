@@ -11,7 +11,7 @@ from anthropic._client import Anthropic, AsyncAnthropic
 
 from looplab.scripted.answers import Answer
 from looplab.scripted.calls import Call
-from looplab.scripted.engine import Engine
+from looplab.scripted.engine import Engine, told_by
 from looplab.scripted.replies import Json
 
 OFFLINE: Json = {
@@ -40,8 +40,7 @@ def async_client_of(engine: Engine, gate: Callable[[Call], Awaitable[None]]) -> 
 
 
 def _answer(engine: Engine, sent: httpx2.Request) -> Answer:
-    by_runner = "ToolRunner" in sent.headers.get("x-stainless-helper", "")
-    return engine.answer(sent.url.path, sent.content, by_runner=by_runner)
+    return engine.answer(sent.url.path, sent.content, **told_by(sent.headers))
 
 
 def _response(answer: Answer) -> httpx2.Response:

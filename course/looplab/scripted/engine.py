@@ -3,15 +3,26 @@
 import json
 import threading
 from collections.abc import Callable
+from typing import Any, NoReturn
 
 from looplab.scripted.answers import Answer, error_answer, json_answer, reply_answer
 from looplab.scripted.calls import Call, Histories
 from looplab.scripted.messages import PAUSES, message_for, stopped_early, tokens_in
 from looplab.scripted.replies import HttpError, Json, Reply
-from looplab.scripted.rules import malformed, refusal
+from looplab.scripted.rules import drops_thinking, refusal
 from looplab.scripted.scripts import Line, Prompter, Script, ScriptEnded
+from looplab.scripted.shapes import malformed, unknown_field
+from looplab.scripted.signatures import Signed
+from looplab.scripted.threads import LOST, Threads
 
 MESSAGES, COUNT_TOKENS = "/v1/messages", "/v1/messages/count_tokens"
+DROPPED = {"type": "thinking_dropped", "reason": "prefix_binding_mismatch"}
+
+
+def told_by(headers: Any) -> dict[str, bool]:
+    """All that `Engine.answer` is told of a request's headers."""
+    by_runner = "ToolRunner" in headers.get("x-stainless-helper", "")
+    return {"by_runner": by_runner, "beta": "anthropic-beta" in headers}
 
 
 class Engine:
@@ -26,7 +37,9 @@ class Engine:
         self._seed = seed
         self._prompter = Prompter(script)
         self._histories = Histories()
+        self._threads = Threads()
         self._paused: set[str] = set()
+        self._served: set[tuple[str, str]] = set()  # Each type of block, with each field.
         self._lock = threading.Lock()
 
     @property
@@ -34,19 +47,24 @@ class Engine:
         """The body of each request so far, in normal form."""
         return [call.request for call in self.calls]
 
-    def answer(self, path: str, content: bytes, *, by_runner: bool = False) -> Answer:
+    def answer(
+        self, path: str, content: bytes, *, by_runner: bool = False, beta: bool = False
+    ) -> Answer:
         """The answer to a POST. Raises `ScriptEnded` if the script has none."""
         if path not in (MESSAGES, COUNT_TOKENS):
             why = f"A script answers {MESSAGES} and {COUNT_TOKENS}, not {path}."
             return error_answer(HttpError(404, message=why))
         try:
-            body = json.loads(content)
+            body = json.loads(content, parse_constant=_no_constant)
         except (ValueError, RecursionError) as error:
             return error_answer(HttpError(400, message=f"the body is not JSON: {error}."))
         if path == COUNT_TOKENS:
-            return self._count(body)
-        call = self._checked(body, by_runner)
-        line = HttpError(400, message=call.refusal.why) if call.refusal else self._next_line(call)
+            return self._count(body, beta)
+        if self._threads.is_lost(body):
+            return error_answer(LOST)
+        call, signed = self._checked(body, beta=beta)
+        call.by_runner = by_runner
+        line = self._next_line(call, signed)
         if isinstance(line, HttpError):
             call.fault = str(line.status)
         self.calls.append(call)
@@ -58,24 +76,37 @@ class Engine:
             return error_answer(line, call)
         return reply_answer(line, call, streamed=bool(body.get("stream")), seed=self._seed)
 
-    def _checked(self, body: Json, by_runner: bool, *, counting: bool = False) -> Call:
-        if broken := malformed(body):
-            sent = body if isinstance(body, dict) else {}
-            return Call(sent, {"messages": []}, by_runner, refusal=broken)
+    def _checked(self, sent: Any, *, beta: bool, counting: bool = False) -> tuple[Call, Signed]:
+        body = self._threads.whole(sent)
+        if broken := malformed(body, counting=counting):
+            call = Call(sent if isinstance(sent, dict) else {}, {"messages": []}, refusal=broken)
+            return call, Signed(call.request)
         with self._lock:
-            call = Call(*self._histories.keep(body), by_runner)
+            as_sent, normal = self._histories.keep(body)
+        call = Call(as_sent if body is sent else sent, normal)
         request = call.request
+        signed = Signed(request)
         call.conversation = self._prompter.conversation_of(request)
-        call.refusal = refusal(request, may_resume=counting or call.conversation in self._paused)
-        return call
+        may_resume = counting or call.conversation in self._paused
+        call.refusal = unknown_field(body, self._served, beta=beta) or refusal(
+            body, request, signed, may_resume=may_resume
+        )
+        return call, signed
 
-    def _next_line(self, call: Call) -> Line | None:
+    def _next_line(self, call: Call, signed: Signed) -> Line | None:
+        if call.refusal:
+            return HttpError(400, message=call.refusal.why)
         request = call.request
         number, line = self._prompter.next_line(call.conversation, request)
         if not isinstance(line, Reply):
             return line
         line = stopped_early(line, request.get("stop_sequences", []))
-        call.reply = message_for(line, request, number)
+        call.reply = message_for(line, request, number, signed)
+        if drops_thinking(request):
+            call.reply["input_transformations"] = [{**DROPPED, "path": at} for at in signed.moved]
+        with self._lock:
+            self._served.update((block["type"], name) for block in line.blocks for name in block)
+            self._threads.hold(call)
         if line.fault:
             call.fault = line.fault.how if isinstance(line.fault.how, str) else "interrupted"
         elif line.stop_reason in PAUSES:
@@ -84,11 +115,15 @@ class Engine:
             self._paused.discard(call.conversation)
         return line
 
-    def _count(self, body: Json) -> Answer:
-        call = self._checked(body, by_runner=False, counting=True)
+    def _count(self, body: Any, beta: bool) -> Answer:
+        call, _ = self._checked(body, beta=beta, counting=True)
         self.counts.append(call)
         if call.refusal:
             call.fault = "400"
             return error_answer(HttpError(400, message=call.refusal.why))
         call.reply = {"input_tokens": tokens_in(call.request)}
         return json_answer(call.reply)
+
+
+def _no_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is no JSON value")

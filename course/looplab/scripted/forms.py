@@ -23,7 +23,7 @@ def normal_request(body: Json) -> Json:
 
 def normal_message(message: Json) -> Json:
     """The message with its content as a list of blocks."""
-    return {**_said(message), "content": _blocks(message["content"])}
+    return {**_said(message), "content": _blocks(message.get("content", ""))}
 
 
 def merged(messages: list[Json]) -> list[Json]:

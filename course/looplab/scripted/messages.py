@@ -7,18 +7,18 @@ from pydantic_core import from_json
 
 from looplab.scripted.forms import words_in
 from looplab.scripted.replies import Json, Reply
-from looplab.scripted.signatures import sign
+from looplab.scripted.signatures import Signed
 
 CHARACTERS_PER_TOKEN = 4
 PAUSES = ("pause_turn", "compaction")
 
 
-def message_for(reply: Reply, request: Json, number: int) -> Json:
+def message_for(reply: Reply, request: Json, number: int, signed: Signed) -> Json:
     """The reply as a message. `number` tells it from the script's other replies."""
     content = [copy.deepcopy(block) for block in reply.blocks]
     if reply.truncated and content:
         content[-1] = _halved(content[-1])
-    sign(content, request, paused=reply.stop_reason in PAUSES)
+    signed.sign(content, paused=reply.stop_reason in PAUSES)
     estimate = {"input_tokens": tokens_in(request), "output_tokens": _tokens(content)}
     unexplained = {"type": "refusal", "category": None, "explanation": None}
     usual = unexplained if reply.stop_reason == "refusal" else {}

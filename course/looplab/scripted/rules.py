@@ -2,91 +2,40 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import chain, pairwise
-from typing import Any
 
 from looplab.scripted.forms import blocks_in, merged
+from looplab.scripted.generations import has
 from looplab.scripted.replies import Json
-from looplab.scripted.signatures import ends_paused, unfit
+from looplab.scripted.shapes import Refusal, blocks_as_sent
+from looplab.scripted.signatures import Signed, ends_paused
+
+__all__ = ["Refusal", "drops_thinking", "refusal"]
 
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
-SETTINGS: dict[str, type] = {
-    "tools": list,
-    "tool_choice": dict,
-    "output_config": dict,
-    "stop_sequences": list,
-}
-REQUIRED: dict[str, dict[str, type]] = {
-    "text": {"text": str},
-    "thinking": {"thinking": str, "signature": str},
-    "tool_use": {"id": str, "name": str, "input": dict},
-    "tool_result": {"tool_use_id": str},
-    "redacted_thinking": {"data": str},
-    "server_tool_use": {"id": str, "name": str, "input": dict},
-    "mcp_tool_use": {"id": str, "name": str, "input": dict},
-}
+MOST_BREAKPOINTS = 4
+DEFAULT_SAMPLING = {"temperature": (1,), "top_p": (0.99, 1), "top_k": ()}
 
 
-@dataclass(frozen=True)
-class Refusal:
-    """A broken rule: its name, and what was wrong in plain words."""
-
-    rule: str
-    why: str
-
-
-def malformed(body: Any) -> Refusal | None:
-    """Why the body is not a request at all, if it is not."""
-    return next((Refusal("malformed", why) for why in _shape_problems(body)), None)
-
-
-def refusal(request: Json, *, may_resume: bool = False) -> Refusal | None:
-    """The first rule that a normal request breaks. `may_resume` follows a paused turn."""
-    turns = merged(request["messages"])
+def refusal(body: Json, request: Json, signed: Signed, *, may_resume: bool) -> Refusal | None:
+    """The first rule that a well-formed request breaks. `may_resume` follows a paused turn."""
     broken = chain(
         _tool_names(request.get("tools", [])),
-        _empty(request["messages"]),
-        _pairing(turns),
-        _prefill(request["messages"][-1], may_resume),
-        _thinking(request),
+        _empty(request),
+        _pairing(merged(request["messages"])),
+        _prefill(request, may_resume),
+        _settings(request),
+        _breakpoints(body),
+        _thinking(request, signed),
     )
     return next(broken, None)
 
 
-def _shape_problems(body: Any) -> Iterator[str]:
-    if not isinstance(body, dict):
-        yield f"the body must be a JSON object, but is {body!r:.60}."
-    if not isinstance(body.get("messages"), list) or not body["messages"]:
-        yield "`messages` must be a list with at least one message."
-    for name, kind in SETTINGS.items():
-        if body.get(name) is not None and not isinstance(body[name], kind):
-            yield f"`{name}` must be a {kind.__name__}, but is {body[name]!r:.60}."
-    if not all(isinstance(tool, dict) for tool in body.get("tools") or []):
-        yield "each entry of `tools` must be a tool's definition, as `tool.to_dict()` gives it."
-    yield from _content_problems(body.get("system") or "", "`system`")
-    for number, message in enumerate(body["messages"], 1):
-        if not isinstance(message, dict):
-            yield f"message {number} must have a `role` and `content`, but is {message!r:.60}."
-        if (role := message.get("role")) not in ("user", "assistant", "system"):
-            yield f"message {number} has the role {role!r}. Use 'user' or 'assistant'."
-        yield from _content_problems(message.get("content"), f"the content of message {number}")
-
-
-def _content_problems(content: Any, where: str) -> Iterator[str]:
-    if isinstance(content, str):
-        return
-    if not isinstance(content, list):
-        yield f"{where} must be a string or a list of blocks, but is {content!r:.60}."
-    for block in content:
-        if not isinstance(block, dict) or not isinstance(block.get("type"), str):
-            yield f"{where} holds {block!r:.60}, which is not a block with a `type`."
-        for field, kind in REQUIRED.get(block["type"], {}).items():
-            if not isinstance(block.get(field), kind):
-                yield f"a {block['type']} block in {where} needs `{field}` (a {kind.__name__})."
-        if block["type"] == "tool_result" and block.get("content") is not None:
-            yield from _content_problems(block["content"], "the content of a tool_result")
+def drops_thinking(request: Json) -> bool:
+    """Whether the request asks that thinking with a changed prefix be dropped, and not refused."""
+    binding = request.get("thinking", {}).get("block_binding")
+    return isinstance(binding, dict) and binding.get("prefix_mismatch_behavior") == "drop_block"
 
 
 def _tool_names(tools: list[Json]) -> Iterator[Refusal]:
@@ -98,24 +47,39 @@ def _tool_names(tools: list[Json]) -> Iterator[Refusal]:
         yield Refusal("tool-name", f"two tools are named {name!r}.")
 
 
-def _empty(messages: list[Json]) -> Iterator[Refusal]:
+def _empty(request: Json) -> Iterator[Refusal]:
+    messages = request["messages"]
+    if any(b["type"] == "text" and not b["text"].strip() for b in request.get("system", [])):
+        yield Refusal("empty-message", "the system prompt holds text that is blank.")
     for number, message in enumerate(messages, 1):
         final_assistant = number == len(messages) and message["role"] == "assistant"
-        if not message["content"] and not final_assistant:
+        if not (message["content"] or final_assistant or message.get("output_config")):
             yield Refusal("empty-message", f"message {number} ({message['role']}) is empty.")
-        if any(not block["text"] for block in blocks_in([message], "text")):
-            yield Refusal("empty-message", f"message {number} holds an empty text block.")
-        if any(block["text"].isspace() for block in blocks_in([message], "text")):
-            yield Refusal("empty-message", f"message {number} holds text that is only white space.")
+        for block in message["content"]:
+            if block["type"] == "text" and not block["text"].strip():
+                what = "text that is only white space" if block["text"] else "an empty text block"
+                yield Refusal("empty-message", f"message {number} holds {what}.")
+            if block["type"] == "tool_result" and block.get("is_error") and _is_empty(block):
+                yield Refusal(
+                    "empty-error",
+                    f"the result for {block['tool_use_id']} is an error with no content. "
+                    "`str(error)` can be empty, and `repr(error)` never is.",
+                )
+
+
+def _is_empty(result: Json) -> bool:
+    return all(block.get("text") == "" for block in result["content"])
 
 
 def _pairing(turns: list[Json]) -> Iterator[Refusal]:
-    for repeated in _repeated(block["id"] for block in blocks_in(turns, "tool_use")):
+    for repeated in _repeated([block["id"] for block in blocks_in(turns, "tool_use")]):
         yield Refusal("repeated-call", f"the tool call {repeated} is in the history twice.")
     nothing: Json = {"role": "user", "content": []}
     for before, turn in pairwise([nothing, *turns, nothing]):
-        asked = [block["id"] for block in blocks_in([before], "tool_use")]
-        answered = [block["tool_use_id"] for block in blocks_in([turn], "tool_result")]
+        asked = [block["id"] for block in before["content"] if block["type"] == "tool_use"]
+        answered = [b["tool_use_id"] for b in turn["content"] if b["type"] == "tool_result"]
+        if not asked and not answered:
+            continue
         if answered and turn["role"] != "user":
             yield Refusal("result-role", "tool results belong in a message with the role 'user'.")
         if strays := [name for name in answered if name not in asked]:
@@ -136,15 +100,42 @@ def _pairing(turns: list[Json]) -> Iterator[Refusal]:
             yield Refusal("text-before-results", "text comes before the tool results.")
 
 
-def _prefill(last: Json, may_resume: bool) -> Iterator[Refusal]:
-    if last["role"] == "assistant" and not may_resume and not ends_paused(last):
+def _prefill(request: Json, may_resume: bool) -> Iterator[Refusal]:
+    last = request["messages"][-1]
+    if last["role"] != "assistant" or may_resume or ends_paused(last):
+        return
+    if has(request["model"], "no prefill"):
         yield Refusal("prefill", "the conversation ends with the model's turn, not the user's.")
 
 
-def _thinking(request: Json) -> Iterator[Refusal]:
-    if (request.get("tool_choice") or {}).get("type") in ("any", "tool"):
+def _settings(request: Json) -> Iterator[Refusal]:
+    model, thinking = request["model"], request.get("thinking", {}).get("type")
+    forced = request.get("tool_choice", {}).get("type") in ("any", "tool")
+    if forced and has(model, "no forced tool"):
         yield Refusal("forced-tool", "this model always thinks, so a tool cannot be forced.")
-    if unfit(request):
+    for name, allowed in DEFAULT_SAMPLING.items():
+        if name in request and request[name] not in allowed and has(model, "no sampling"):
+            yield Refusal("setting", f"this model takes no `{name}`. Leave it out.")
+    if (thinking == "enabled" and has(model, "no thinking budget")) or (
+        thinking in ("disabled", "between_tools") and has(model, "always thinks")
+    ):
+        yield Refusal("setting", f"this model's `thinking` is 'adaptive', and never {thinking!r}.")
+
+
+def _breakpoints(body: Json) -> Iterator[Refusal]:
+    contents = [body.get("system"), *(message.get("content") for message in body["messages"])]
+    blocks = [*(body.get("tools") or []), *chain.from_iterable(map(blocks_as_sent, contents))]
+    marks = sum(bool(block.get("cache_control")) for block in blocks)
+    end = contents[-1][-1] if contents[-1] and isinstance(contents[-1], list) else {}
+    marks += bool(body.get("cache_control") and not end.get("cache_control"))  # It marks the end.
+    if marks > MOST_BREAKPOINTS:
+        why = f"it has {marks} cache breakpoints, and the API takes {MOST_BREAKPOINTS}."
+        yield Refusal("breakpoints", why)
+
+
+def _thinking(request: Json, signed: Signed) -> Iterator[Refusal]:
+    bound = has(request["model"], "fixed prefix") and not drops_thinking(request)
+    if signed.forged or (bound and signed.moved):
         yield Refusal(
             "changed-prefix",
             "a thinking block no longer fits its signature. The block, the system prompt, the "
@@ -152,5 +143,7 @@ def _thinking(request: Json) -> Iterator[Refusal]:
         )
 
 
-def _repeated(names: Iterable[str]) -> list[str]:
+def _repeated(names: list[str]) -> list[str]:
+    if len(set(names)) == len(names):
+        return []
     return [name for name, count in Counter(names).items() if count > 1]

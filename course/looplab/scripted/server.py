@@ -8,10 +8,9 @@ import time
 from collections.abc import Callable, Iterator
 from http.server import BaseHTTPRequestHandler
 from typing import Any
-from urllib.parse import urlsplit
 
 from looplab.scripted.answers import Answer, error_answer
-from looplab.scripted.engine import MESSAGES, Engine
+from looplab.scripted.engine import MESSAGES, Engine, told_by
 from looplab.scripted.replies import HttpError
 from looplab.scripted.scripts import ScriptEnded
 
@@ -47,10 +46,10 @@ class Server(socketserver.ThreadingTCPServer):
             finally:
                 self.shutdown()
 
-    def answer(self, path: str, content: bytes, by_runner: bool) -> Answer:
+    def answer(self, path: str, content: bytes, **told: bool) -> Answer:
         """The engine's answer. An error stands for whatever would be raised in one process."""
         try:
-            return self.engine.answer(path, content, by_runner=by_runner)
+            return self.engine.answer(path, content, **told)
         except (ScriptEnded, Exception) as error:
             why = str(error) if isinstance(error, ScriptEnded) else f"The script failed: {error!r}."
             self.unanswered.append(why)
@@ -75,8 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
             content = self._content()
         except _Unreadable as error:
             return self.send_error(*error.args)
-        by_runner = "ToolRunner" in self.headers.get("x-stainless-helper", "")
-        return self._send(self.server.answer(urlsplit(self.path).path, content, by_runner))
+        path = self.path.partition("?")[0]
+        return self._send(self.server.answer(path, content, **told_by(self.headers)))
 
     def do_GET(self) -> None:
         self.send_error(404, f"This is a scripted Messages API. POST to {MESSAGES}.")

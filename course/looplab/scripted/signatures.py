@@ -8,54 +8,59 @@ but not from between two blocks that stay. Last come a mark for a paused turn, a
 import hashlib
 import json
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
 
 from looplab.scripted.forms import normal_message
 from looplab.scripted.replies import Json
 
 SIGNED_IN = {"thinking": "signature", "redacted_thinking": "data"}
-OURS = re.compile(r"sig_(?P<seal>\w{12})(?P<previous>\w{4})(?P<paused>[01])\w{3}")
+OURS = re.compile(r"sig_(?P<seal>\w{12})(?P<previous>\w{4})(?P<paused>[01])\w{3}", re.ASCII)
 THE_APIS = re.compile(r"[A-Za-z0-9+/]{32,}={0,2}")  # Only the API can check these, so they pass.
 FIRST = "0000"
 
 
-class Unfit(NamedTuple):
-    """A thinking block that fails its check."""
+class Signed:
+    """Checks the thinking of a normal request, and can then sign the reply to it."""
 
-    message: int
-    block: int
-    forged: bool  # Whether the signature itself is wrong, and not just out of place.
+    def __init__(self, request: Json) -> None:
+        self.forged = False  # Whether any signature is one that nobody wrote.
+        self.moved: list[str] = []  # The path of each block whose words or prefix have changed.
+        loaded = [tool for tool in request.get("tools", []) if not tool.get("defer_loading")]
+        self._prefix = hashlib.sha256(_bytes([request.get("system"), loaded]))
+        self._previous: str | None = None
+        for number, message in enumerate(request["messages"]):
+            for index, block in enumerate(message["content"]):
+                if block["type"] not in SIGNED_IN:
+                    self._prefix.update(_bytes([message["role"], block]))
+                elif not self._fits(block):
+                    self.moved.append(f"messages.{number}.content.{index}")
 
+    def sign(self, content: list[Json], *, paused: bool) -> None:
+        """Sign the thinking blocks of the reply. Scripted `data` stays as it is."""
+        turn = normal_message({"role": "assistant", "content": content})
+        for block, normal in zip(content, turn["content"], strict=True):
+            if block["type"] not in SIGNED_IN:
+                self._prefix.update(_bytes(["assistant", normal]))
+            elif "data" not in block or str(block["data"]).startswith("sig_"):
+                seal = self._seal(block)
+                signature = _signature(seal, self._previous or FIRST, str(int(paused)))
+                block[SIGNED_IN[block["type"]]], self._previous = signature, seal[:4]
 
-def sign(content: list[Json], request: Json, *, paused: bool) -> None:
-    """Sign the thinking blocks of a reply to a normal request. Scripted `data` stays as it is."""
-    if not any(block["type"] in SIGNED_IN for block in content):
-        return
-    turn = normal_message({"role": "assistant", "content": content})
-    messages, previous = [*request["messages"], turn], FIRST
-    for number, index, block, seal in _seals({**request, "messages": messages}):
-        if number == len(messages) - 1 and "data" not in block:
-            block = content[index]
-            block[SIGNED_IN[block["type"]]] = _signature(seal, previous, str(int(paused)))
-        if ours := OURS.fullmatch(_signature_of(block)):
-            previous = ours["seal"][:4]
-
-
-def unfit(request: Json) -> list[Unfit]:
-    """The thinking blocks of a normal request that are not as and where they were written."""
-    found, previous = [], None
-    for number, index, block, seal in _seals(request):
+    def _fits(self, block: Json) -> bool:
         signature = _signature_of(block)
         ours = OURS.fullmatch(signature)
-        if ours and signature == _signature(*ours.groups()):
-            # The oldest block that is left may still name one before it.
-            if ours["seal"] != seal or previous not in (None, ours["previous"]):
-                found.append(Unfit(number, index, forged=False))
-            previous = ours["seal"][:4]
-        elif signature.startswith("sig_") or not ("data" in block or THE_APIS.fullmatch(signature)):
-            found.append(Unfit(number, index, forged=True))
-    return found
+        if not ours or signature != _signature(*ours.groups()):
+            the_apis = block["type"] == "redacted_thinking" or THE_APIS.fullmatch(signature)
+            self.forged |= signature.startswith("sig_") or not the_apis
+            return True
+        # The oldest block that is left may still name one before it.
+        follows = self._previous in (None, ours["previous"])
+        self._previous = ours["seal"][:4]
+        return follows and ours["seal"] == self._seal(block)
+
+    def _seal(self, block: Json) -> str:
+        signed = self._prefix.copy()
+        signed.update(_bytes(block.get("thinking")))
+        return signed.hexdigest()[:12]
 
 
 def ends_paused(message: Json) -> bool:
@@ -66,20 +71,6 @@ def ends_paused(message: Json) -> bool:
     thoughts = [block for block in message["content"] if block["type"] in SIGNED_IN]
     ours = OURS.fullmatch(_signature_of(thoughts[-1])) if thoughts else None
     return bool(ours and ours["paused"] == "1")
-
-
-def _seals(request: Json) -> Iterator[tuple[int, int, Json, str]]:
-    """Each thinking block, after its place and before the seal that is right for that place."""
-    loaded = [tool for tool in request.get("tools", []) if not tool.get("defer_loading")]
-    prefix = hashlib.sha256(_bytes([request.get("system"), loaded]))
-    for number, message in enumerate(request["messages"]):
-        for index, block in enumerate(message["content"]):
-            if block["type"] in SIGNED_IN:
-                signed = prefix.copy()
-                signed.update(_bytes(block.get("thinking")))
-                yield number, index, block, signed.hexdigest()[:12]
-            else:
-                prefix.update(_bytes([message["role"], block]))
 
 
 def _signature(seal: str, previous: str, paused: str) -> str:
