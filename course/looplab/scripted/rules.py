@@ -129,7 +129,7 @@ def _breakpoints(body: Json) -> Iterator[Refusal]:
     end = contents[-1][-1] if contents[-1] and isinstance(contents[-1], list) else {}
     marks += bool(body.get("cache_control") and not end.get("cache_control"))  # It marks the end.
     if marks > MOST_BREAKPOINTS:
-        why = f"it has {marks} cache breakpoints, and the API takes {MOST_BREAKPOINTS}."
+        why = f"it has {marks} cache breakpoints, and the API takes four."
         yield Refusal("breakpoints", why)
 
 
