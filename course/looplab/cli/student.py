@@ -29,7 +29,13 @@ def progress(context: typer.Context) -> None:
 
 @app.command()
 def read(
-    chapter: Annotated[str | None, Argument(metavar="CHAPTER", help="Open its lesson.")] = None,
+    chapter: Annotated[
+        str | None,
+        Argument(
+            metavar="CHAPTER",
+            help="Or the path that a failure names. Default: where the last failure points.",
+        ),
+    ] = None,
     port: Annotated[
         int | None, Option(min=0, max=65535, metavar="N", help="Serve on this port.")
     ] = None,
@@ -38,7 +44,7 @@ def read(
     """Open the lessons in your browser."""
     from looplab.site.reading import read
 
-    read(find_root(), None if chapter is None else _chapter(chapter), port, not no_browser)
+    read(find_root(), chapter, port, not no_browser)
 
 
 @app.command()
@@ -82,6 +88,9 @@ def run(
     list_them: Annotated[bool, Option("--list", help="List the scenarios.")] = False,
     seed: Annotated[int | None, Option(metavar="N", help="Vary the script. Default: 0.")] = None,
     solution: Annotated[bool, Option("--solution", help="Run the reference solution.")] = False,
+    open_it: Annotated[
+        bool, Option("--open", help="Step through your failing run in the browser.")
+    ] = False,
     practice: Annotated[
         bool, Option("--practice", help="Use the practice model: rules, and no language model.")
     ] = False,
@@ -101,6 +110,8 @@ def run(
     if unscripted and (scenario is not None or seed is not None or list_them):
         kind = "live" if live else "practice"
         raise CourseError(f"A {kind} run has no script. Leave out --scenario, --list and --seed.")
+    if open_it and (unscripted or list_them):
+        raise CourseError("--open replays a scripted run. Leave out --live, --practice and --list.")
     if not unscripted and (prompt is not None or folder is not None):
         raise CourseError(
             "A prompt or --folder needs --live or --practice. To pick a script, use --scenario."
@@ -115,13 +126,15 @@ def run(
         from looplab.student.live.running import run_live
 
         run_live(
-            playing.subject_of(chosen, solution),
+            playing.module_of(chosen, solution),
             (prompt or "").strip(),
             folder and folder.expanduser(),
             practice=practice,
             record=record and record.expanduser().absolute(),
         )
-    elif not playing.play(playing.subject_of(chosen, solution), scenario, seed or 0):
+    elif not playing.play(
+        playing.module_of(chosen, solution), scenario, seed or 0, in_browser=open_it
+    ):
         raise typer.Exit(1)
 
 

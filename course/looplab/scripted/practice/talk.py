@@ -34,8 +34,9 @@ class Talk:
             for result in results:
                 call, failed = calls[result["tool_use_id"]], bool(result.get("is_error"))
                 steps.append(Step(call["name"], call["input"], words_in(result["content"]), failed))
-            if message["role"] == "user" and not results:
-                heard.append("\n".join(each["text"] for each in blocks_in([message], "text")))
+            texts = [each["text"] for each in blocks_in([message], "text")]
+            if message["role"] == "user" and (texts or not results):
+                heard.append("\n".join(texts))
                 since = len(steps)
         return cls(request, heard, steps[since:], steps)
 

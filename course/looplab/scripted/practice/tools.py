@@ -37,7 +37,8 @@ def typed(answer: Reply, talk: Talk) -> Reply:
     wanted = talk.request.get("output_config", {}).get("format")
     if not isinstance(wanted, dict) or answer.stop_reason != "end_turn":
         return answer
-    filler = Filler(wanted.get("schema", {}), talk.said, words=words_in(list(answer.blocks)))
+    words = words_in(list(answer.blocks)) if talk.steps or talk.said.endswith("?") else ""
+    filler = Filler(wanted.get("schema", {}), talk.said, words=words)
     return say(json.dumps(filler.whole(), ensure_ascii=False))
 
 

@@ -35,6 +35,7 @@ class Live:
     _server: Server
     root: Path  # The course folder.
     solution: bool  # Whether `code` is the reference solution, and not the student's module.
+    scratch: bool  # Whether `folder` was made for this run, since the user named none.
 
     @property
     def practice(self) -> bool:

@@ -65,7 +65,9 @@ def run_live(
         place = stack.enter_context(_or_scratch(folder, narrator))
         clients = stack.enter_context(server.client(meter)), server.async_client(meter)
         solution = module.file == chapter.solution_file
-        live = Live(*clients, prompt, place, narrator, meter, server, chapter.root, solution)
+        live = Live(
+            *clients, prompt, place, narrator, meter, server, chapter.root, solution, not folder
+        )
         stack.callback(_sum_up, meter, practice)
         _drive(lambda code: driver.run(code, live), module, server, meter)
 
