@@ -71,7 +71,9 @@ def excerpt(source: str, root: Path) -> str:
         raise CourseError(f"{name} may hold an answer, so no page may show it.")
     lines = file.read_text(encoding="utf-8").splitlines()
     if part:
-        lines = _section(lines, part) or (_definition(lines, part) if file.suffix == ".py" else [])
+        lines = _section(lines, part) or (
+            _definition(lines, part) if ".py" in file.suffixes else []
+        )
         if not lines:
             raise CourseError(f"{name} has no section, function or class named {part}.")
     text = "\n".join(line.rstrip() for line in lines if not MARKER.search(line))

@@ -67,6 +67,9 @@ def test_a_handout_builds_with_plain_text_for_the_pages_that_it_lacks(source):
         "<p>The guide, a <em>round</em>, <code>[code](teaching/index.md)</code>, "
         '<a href="chapters/02-manual-loop.html">ours</a>'
     ) in html_of(site, "glossary")
+    for page in ("index", "setup", "primer"):
+        assert not re.search(r"(exercises/|hint |lab )ch01\b(?!/)", html_of(site, page)), page
+    assert 'href="/index.html">overview' in html_of(site, "404")
     assert "03-ralph-loops" not in html_of(site, "chapters/02-manual-loop")
     assert set(re.findall(r'href="(chapters/[^"]*|teaching/)', html_of(site, "index"))) == {
         "chapters/02-manual-loop.html"

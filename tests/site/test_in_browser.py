@@ -1,11 +1,13 @@
 """The built site in Chromium. `new_page` fails a test on any console error or outside request."""
 
 import json
+import re
 
 import pytest
 
 from looplab.catalog import find_chapter
 from tests.site.building import built, keep_only
+from tests.student.commands import looplab, solve
 from tests.support import CHAPTERS, every_chapter, needs
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -14,6 +16,14 @@ pytestmark = needs("chromium")
 PHONE = 360
 RALPH = "chapters/03-ralph-loops.html"
 SIDEWAYS = "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+OVERFLOWING = "all => all.filter(x => x.scrollWidth > x.clientWidth + 1).map(x => x.textContent)"
+# For each step of a replay, the headings in sight and how far the page scrolls sideways.
+EVERY_STEP = f"""replay => Array.from({{length: 1 + +replay.querySelector("input").max}}, () => {{
+    const headings = [...replay.querySelectorAll(".replay-heading")].filter(x => x.offsetParent);
+    const seen = [headings.map(x => x.textContent), {SIDEWAYS}];
+    replay.querySelector(".replay-next").click();
+    return seen;
+}})"""
 # The labels that cross the edge of the drawing, or the side of a box that they start in.
 SPILLING = """svg => [...svg.querySelectorAll("text")].filter(text => {
     const t = text.getBoundingClientRect(), x = t.left + t.width / 2, y = t.top + t.height / 2;
@@ -84,12 +94,13 @@ def test_a_lesson_reads_on_a_phone(served, new_page, chapter):
     for diagram in page.locator(".diagram svg").all():
         assert diagram.evaluate("svg => svg.getScreenCTM().a") > 0.85, "Draw it 360 wide."
         assert diagram.evaluate(SPILLING) == []
-    for row in rows_of(chapter):
-        shown = page.locator(".replay-heading:visible").all_inner_texts()
+    to_read = page.locator(".md-typeset__scrollwrap, .language-text code, .language-console code")
+    assert to_read.evaluate_all(OVERFLOWING) == []
+    steps = page.locator(".replay").evaluate(EVERY_STEP)
+    for row, (shown, sideways) in zip(rows_of(chapter), steps, strict=True):
         paths = ["by_hand"] if row["same"] else ["runner", "by_hand"]
         assert shown == [row[path]["heading"] for path in paths if row[path]]
-        assert page.evaluate(SIDEWAYS) == 0
-        page.locator(".replay-next").press("Enter")
+        assert sideways == 0
 
 
 def test_98_columns_of_output_fit_on_a_laptop(served, new_page):
@@ -105,14 +116,14 @@ def test_the_replay_steps_by_mouse(served, new_page):
     page.goto(f"{served}/{RALPH}")
     replay = page.get_by_role("region", name="Replay")
     sides = [replay.get_by_role("group", name=name) for name in ("The runner", "By hand")]
-    for button, words in [("Next", "Reply 1"), ("Next", "Tool run"), ("Back", "Reply 1")]:
+    for button, words in [("Next", "Reply 1"), ("Next", "The loop runs"), ("Back", "Reply 1")]:
         replay.get_by_role("button", name=button).click()
         for side in sides:
             expect(side).to_contain_text(words)
     chart = replay.get_by_role("img").last
     assert chart.get_attribute("aria-label").endswith("1, 3, 5, 7, 1, 3, 5, 7")
     chart.get_by_title("Request 5").click()
-    expect(sides[1]).to_contain_text("The context starts afresh with 1 message.")
+    expect(sides[1]).to_contain_text("1 message, a new conversation")
     chart.get_by_title("Request 3").click()
     sides[1].get_by_text("3 messages sent again").click()
     expect(sides[1].get_by_text('read {"path": "TODO.md"}')).to_be_visible()
@@ -148,3 +159,59 @@ def test_recorded_text_stays_text_and_a_lone_step_is_marked(source, new_page):
     expect(page.locator(".replay-status")).to_contain_text("Only by hand")
     expect(page.get_by_role("group", name="The runner")).to_contain_text("no such step")
     assert page.locator("article img").count() == 0
+
+
+def test_search_finds_code_names_flags_and_error_messages(served, new_page):
+    page = new_page()
+    page.goto(f"{served}/index.html")
+    box = page.get_by_role("textbox", name="Search")
+    for query, among, wanted in [
+        ("tool_result", 1, "chapters/02-"),
+        ("tool_runner", 2, "chapters/0[12]-"),
+        ("Semaphore", 3, "chapters/08-"),
+        ("model_validate_json", 4, "primer"),
+        ("--seed", 5, "reference/commands"),
+        ("KeyError", 9, "chapters/|troubleshooting"),
+        ("client.messages.stream(", 3, "chapters/0[15]-"),
+        ("ModuleNotFoundError: No module named 'looplab'", 1, "troubleshooting"),
+        ("Your code never ends", 2, "troubleshooting"),
+    ]:
+        box.fill("")
+        box.press("Backspace")
+        expect(page.locator(".md-search-result__item")).to_have_count(0)
+        box.fill(query)
+        box.press("End")
+        links = page.locator(".md-search-result__item > a")
+        links.first.wait_for()
+        found = links.evaluate_all("links => [...new Set(links.map(link => link.pathname))]")
+        assert any(re.search(wanted, each) for each in found[:among]), (query, found)
+
+
+def test_a_page_prints_dark_on_white_from_the_dark_theme(served, new_page):
+    page = new_page(scheme="dark")
+    page.goto(f"{served}/{RALPH}")
+    page.emulate_media(media="print")
+    for kind in ("h1", "h2", "article p", "article p code", ".language-text code", ".replay-text"):
+        colour = page.locator(kind).first.evaluate("x => getComputedStyle(x).color")
+        assert max(map(int, re.findall(r"\d+", colour)[:3])) < 120, kind
+    assert page.locator("article pre code").evaluate_all(OVERFLOWING) == []
+
+
+def test_the_help_pages_are_in_sight_in_the_menu(served, new_page):
+    page = new_page()
+    page.goto(f"{served}/index.html")
+    for name in ("Glossary", "Troubleshooting"):
+        expect(page.locator(".md-nav--primary").get_by_role("link", name=name)).to_be_in_viewport()
+
+
+def test_a_students_own_run_opens_at_the_first_difference(course, new_page):
+    solve(course, "ch02", ": reply.content}", ": reply.content[1:]}")
+    done = looplab(course, "run", "--open", BROWSER="true")
+    assert done.status == 1
+    page = new_page(PHONE, "dark")
+    page.goto(done.out.split()[-1])
+    expect(page.locator("body > pre")).to_contain_text("thinking")
+    expect(page.locator(".replay-status")).to_contain_text("The first difference")
+    expect(page.get_by_role("group", name="By hand")).to_contain_text("of your module")
+    assert page.locator(".unlike .replay-label").all_inner_texts() == ["thinking"]
+    assert page.evaluate(SIDEWAYS) == 0

@@ -56,11 +56,11 @@ class Started:
         self.process.join()
         self._scratch.cleanup()
 
-    def until(self, pattern, seconds=120):
+    def until(self, pattern, seconds=120, stream="out"):
         """What is printed from the last `until` to the end of the next match."""
         deadline = time.monotonic() + seconds
         while True:
-            alive, new = self.process.is_alive(), self._text("out")[self._read :]
+            alive, new = self.process.is_alive(), self._text(stream)[self._read :]
             if found := re.search(pattern, new):
                 self._read += found.end()
                 return new[: found.end()]
