@@ -1,12 +1,12 @@
 """Chapter 10: the rules that say which tool calls may run."""
 
-import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
-from anthropic.lib.tools import ToolError
+from anthropic.lib.tools import BetaFunctionTool, ToolError
+from anthropic.types.beta import BetaToolParam
 
 from looplab.given.basics import Tool
 
@@ -51,9 +51,21 @@ class Flows:
 
 
 def wrapped(tool: Tool, call: Callable[[dict[str, Any]], Any]) -> Tool:
-    """A tool that looks like `tool` to the model, and runs `call(input)` in its place."""
-    twin: Any = copy.copy(tool)
-    twin.call = call
-    twin.func = lambda **input: call(input)  # What `tool(...)` runs.
-    new: Tool = twin
-    return new
+    """A new tool that looks like `tool` to the model, and runs `call(input)` in its place."""
+    return _Wrapped(tool.to_dict(), call)
+
+
+class _Wrapped(BetaFunctionTool[Any]):
+    """It skips the SDK's own setting up, which would work out a schema that we already have."""
+
+    def __init__(self, definition: BetaToolParam, call: Callable[[dict[str, Any]], Any]) -> None:
+        self.name, self.input_schema = definition["name"], definition["input_schema"]
+        self.description = definition.get("description", "")
+        self.func = lambda **input: call(input)  # What `tool(...)` runs.
+        self._definition, self._call = definition, call
+
+    def to_dict(self) -> BetaToolParam:
+        return self._definition.copy()
+
+    def call(self, input: Any) -> Any:
+        return self._call(input)

@@ -1,0 +1,181 @@
+"""The scenarios of chapter 9's Track A. Each docstring is the rule that its scenario tests."""
+
+import shlex
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from anthropic.lib.tools import ToolError
+
+from looplab.given.shell import find_bash
+from looplab.proof import Draw, Scenario, Stage
+
+from .answers import MAX_OUTPUT, head_and_tail, printed
+from .disk import Disk, Files
+from .plays import alone, take_all, tool_of
+from .processes import ends
+from .steps import Step, has_number, short
+
+# It notes that it has started, and then waits until the file `hold` is taken away.
+WAITER = """\
+import os, signal, time
+signal.signal(signal.SIGTERM, signal.SIG_IGN)
+with open("starting", "w") as note:
+    note.write(f"{os.getpid()} {time.time()}")
+os.replace("starting", "started")
+for _ in range(400):
+    if not os.path.exists("hold"):
+        break
+    time.sleep(0.02)
+else:
+    open("finished", "w").close()
+"""
+WAIT = f"{shlex.quote(Path(sys.executable).as_posix())} -I -S wait.py"
+
+
+def with_bash(play: Callable[[Stage], None]) -> Scenario:
+    def checked(stage: Stage) -> None:
+        tool_of(stage, "bash", stage.folder)  # A track that is not started needs no bash.
+        try:
+            find_bash()
+        except OSError as error:
+            stage.stop("no-program", str(error))
+        play(stage)
+
+    return alone(checked)
+
+
+def commands(files: Files, *steps: Step) -> Scenario:
+    return with_bash(lambda stage: take_all(stage, Disk(stage.folder, files), steps))
+
+
+def runs_commands(draw: Draw) -> Scenario:
+    """`bash` gives all that a command printed. An exit status other than 0 is an error."""
+    one, two, three = draw.words(3)
+    status = draw.randint(11, 99)
+    both = f"echo {one}; echo {two} >&2"
+    return commands(
+        {"note.txt": f"{three} → café\n", "bytes": b"\xff\xfe" + one.encode()},
+        Step(
+            "bash",
+            {"command": f'[[ -f note.txt ]] && echo "$(<note.txt)"; {both}'},
+            "the command reads a file of the project, prints to stdout and stderr, and succeeds",
+            says=printed(f"{three} → café", one, two),
+        ),
+        Step(
+            "bash",
+            {"command": f"{both}; exit $(({status - 5} + 5))"},
+            f"the exit status is {status}",
+            fails=True,
+            says=printed(one, two, status=status),
+        ),
+        Step("bash", {"command": "false"}, "the exit status is 1", True, printed(status=1)),
+        Step("bash", {"command": "kill -9 $$"}, "bash is killed, so its status is not 0", True),
+        Step("bash", {"command": "true"}, "the command prints nothing"),
+        Step("bash", {"command": "cat bytes"}, "the output is not UTF-8", says=printed(one)),
+    )
+
+
+def long_output(draw: Draw) -> Scenario:
+    """Of long output, keep the first and last MAX_OUTPUT // 2 bytes, and count the rest."""
+    # No note would begin or end with one of these, so each end's length can be told exactly.
+    noise = "".join(draw.choices("bfjqvwxz", k=draw.randint(70_000, 90_000)))
+    files = {"long": noise, "full": noise[:MAX_OUTPUT], "over": noise[: MAX_OUTPUT + 1]}
+
+    def prints(command: str, name: str, why: str, fails: bool = False) -> Step:
+        return Step("bash", {"command": command}, why, fails, head_and_tail(files[name]))
+
+    return commands(
+        {**files, "wide": "a" + "é" * 12_000 + "end"},
+        prints("cat long", "long", "the output is long"),
+        prints("cat full", "full", "the output is exactly at the cap"),
+        prints("cat over", "over", "the output is one byte over the cap"),
+        prints("cat long >&2; false", "long", "the exit status is 1", fails=True),
+        Step("bash", {"command": "cat wide"}, "a cut splits a letter", says=printed("aé", "éend")),
+    )
+
+
+def _waiting(folder: Path, files: Files) -> Disk:
+    return Disk(folder, {"wait.py": WAITER, "hold": "", **files})
+
+
+def a_command_that_hangs(draw: Draw) -> Scenario:
+    """At the time limit, kill bash and all below it, and raise ToolError with the output so far."""
+    output = "".join(draw.choices("bfjqvwxz", k=12_000))
+    # The program that waits is bash's grandchild. So that the order of the kills does not matter,
+    # bash is kept from saying "Killed", and from ending by itself when its child has gone.
+    stay = "while [[ -e hold && ! -e finished ]]; do ((SECONDS < 12)) || : >finished; done"
+    command = f"cat early; exec 2>/dev/null; echo $$ >shell; ({WAIT}; {stay}); {stay}"
+
+    def attempt(stage: Stage, root: Path, seconds: float) -> bool:
+        """Whether the command got far enough, in the time, for there to be anything to judge."""
+
+        def stop(cause: str, complaint: str) -> None:
+            call = "bash(command='cat early; (python wait.py; ...); ...')"
+            stage.stop(cause, f"    {call}\nThe command hangs, past `seconds`. {complaint}")
+
+        tool, error = tool_of(stage, "bash", root, seconds), None
+        deadline = time.time() + seconds
+        try:
+            tool.call({"command": command})
+        except ToolError as raised:
+            error = str(raised)
+        if (root / "finished").exists():
+            stop("no-time-limit", "Your tool waited until the command ended by itself.")
+        if error is None:
+            stop("no-error", "Your tool returned an answer. It must raise ToolError.")
+        started = root / "started"
+        pid, when = started.read_text(encoding="utf-8").split() if started.exists() else ("", "inf")
+        if error is None or float(when) > deadline - seconds / 10:
+            return False
+        if not ends(int(pid)):
+            why = "It is a child of a child of bash, and it ignores `terminate()`."
+            stop("left-running", f"Your tool gave up, but wait.py is still running. {why}")
+        # On Windows, bash numbers its processes in a way of its own.
+        if sys.platform != "win32" and not ends(int((root / "shell").read_bytes())):
+            stop("left-running", "Your tool killed bash's children, but bash is still running.")
+        if complaint := head_and_tail(output)(error):
+            stop("vague-error", f"The error must hold the output so far. {complaint}")
+        if not has_number(error, seconds):
+            stop(
+                "vague-error",
+                f"The error does not give the limit.\n    it ends  {short(error[-50:])}",
+            )
+        return True
+
+    def play(stage: Stage) -> None:
+        for seconds in (0.2, 0.8, 3.2, 9.6):  # A busy machine needs longer to start a program.
+            disk = _waiting(stage.folder / str(seconds), {"early": output})
+            try:
+                if attempt(stage, disk.root, seconds):
+                    return
+            finally:
+                (disk.root / "hold").unlink(missing_ok=True)
+        stage.stop("no-time-limit", "Your tool stops a command long before `seconds` have passed.")
+
+    return with_bash(play)
+
+
+def a_job_in_the_background(draw: Draw) -> Scenario:
+    """The call ends when bash does, even if a job that it left behind could still print."""
+    word = draw.word()
+
+    def play(stage: Stage) -> None:
+        root, said = _waiting(stage.folder, {}).root, None
+        try:
+            with suppress(ToolError):
+                tool = tool_of(stage, "bash", root, 6)
+                said = tool.call({"command": f"{WAIT} & echo {word}"})
+            if (root / "finished").exists() or word not in str(said):
+                stage.stop(
+                    "waits-for-job",
+                    f"    bash(command='python wait.py & echo {word}')\nBash ends at once, so the "
+                    f"answer must be {word!r}, at once. A pipe stays open for as long as the job "
+                    "holds it, so do not wait for the end of one.",
+                )
+        finally:
+            (root / "hold").unlink(missing_ok=True)
+
+    return with_bash(play)

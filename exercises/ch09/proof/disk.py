@@ -1,0 +1,77 @@
+"""A project on the real disk, and what the proof can tell from how its files change."""
+
+import os
+import stat
+from collections.abc import Mapping
+from pathlib import Path
+
+from looplab.proof import Finding, contrast
+
+Files = Mapping[str, str | bytes]  # By path from the project's folder. "../x" is outside it.
+
+
+class Disk:
+    """The project `shop`, inside a folder that stands for the rest of the machine."""
+
+    def __init__(self, folder: Path, files: Files, *, under: str = "") -> None:
+        self.folder, self.root = folder, folder / under / "shop"
+        self.root.mkdir(parents=True)
+        self.wanted = as_bytes(files)
+        for path, data in self.wanted.items():
+            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / path).write_bytes(data)
+
+    def link(self, path: str, target: str) -> bool:
+        """Make a symbolic link, and say whether it was made. Windows may not allow one."""
+        link = self.root / path
+        try:
+            link.symlink_to(Path(target), (link.parent / target).is_dir())
+        except OSError:
+            return False
+        return link.is_symlink()
+
+    def files(self) -> dict[str, bytes]:
+        """Every file as it is now, inside the project or not. Links are left out."""
+        found = {}
+        for folder, _, names in os.walk(self.folder):
+            for file in (Path(folder, name) for name in names):
+                if not file.is_symlink():
+                    found[Path(os.path.relpath(file, self.root)).as_posix()] = file.read_bytes()
+        return dict(sorted(found.items()))
+
+    def mode(self, path: str) -> int:
+        return stat.S_IMODE((self.root / path).stat().st_mode)
+
+    def difference(self, changes: Files) -> Finding | None:
+        """What is wrong with the files, which should have changed in this way and no other."""
+        before, found = self.wanted, self.files()
+        self.wanted = {**before, **as_bytes(changes)}
+        for path in sorted(found.keys() | self.wanted.keys(), key=lambda path: path not in changes):
+            want, got = self.wanted.get(path), found.get(path)
+            if want != got:
+                return _explained(path, before.get(path), want, got)
+        return None
+
+
+def as_bytes(files: Files) -> dict[str, bytes]:
+    return {path: each.encode() if isinstance(each, str) else each for path, each in files.items()}
+
+
+def _explained(path: str, was: bytes | None, want: bytes | None, got: bytes | None) -> Finding:
+    if path.startswith("../"):
+        return Finding("left-the-project", f"It changed {path}, which is outside the project.")
+    if want is None:
+        return Finding("stray-file", "It left a file behind that nobody asked for.")
+    if got is None:
+        return Finding("wrong-file", f"Afterwards there is no file {path}.")
+    values = contrast(repr(want)[2:-1], repr(got)[2:-1], f"Afterwards {path}").replace("\\\\", "\\")
+    if was == want:
+        return Finding("wrong-file", f"It changed {path}, which must stay as it was.\n{values}")
+    if was == got:
+        return Finding("wrong-file", f"It did not change the file.\n{values}")
+    if want.replace(b"\r", b"") == got.replace(b"\r", b""):
+        why = "Files that are opened as text have their line ends changed. Bytes do not."
+        return Finding(
+            "line-ends", f"The text is right, but its line ends are not. {why}\n{values}"
+        )
+    return Finding("wrong-file", values)

@@ -1,0 +1,160 @@
+"""The scenarios of chapter 9's Track B. Each docstring is the rule that its scenario tests."""
+
+from looplab.proof import Draw, Scenario, contrast
+
+from .mcp_plays import Answers, Client, Json, leave_early, served
+from .steps import short
+
+OPEN_SCHEMA = {"type": "object", "properties": {}}
+
+
+def result(**fields: object) -> Json:
+    return {"result": {"resultType": "complete", **fields}}
+
+
+def page(*tools: Json, **cursor: str | None) -> Json:
+    return result(tools=tools, ttlMs=0, cacheScope="private", **cursor)
+
+
+def words(text: str) -> Json:
+    return {"type": "text", "text": text}
+
+
+def offering(**calls: Json | None) -> Answers:
+    """A server with one page of tools, each of which always gives the same answer."""
+    tools = [{"name": name, "description": "A tool.", "inputSchema": OPEN_SCHEMA} for name in calls]
+    return {"tools/list None": page(*tools), **{f"tools/call {k}": v for k, v in calls.items()}}
+
+
+def lists_and_calls(draw: Draw) -> Scenario:
+    """Each tool has the server's definition, passes its input on, and gives back the text."""
+    one, two = draw.sentence(), f"{draw.word()} → café"
+    schema = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
+    find = {"name": "find-stock", "description": draw.sentence(), "inputSchema": schema}
+    bare = {"name": "count", "title": "Count", "inputSchema": OPEN_SCHEMA}
+    answers: Answers = {
+        "tools/list None": page(find, bare),
+        "tools/call find-stock": result(content=[words(one)], isError=False),
+        "tools/call count": result(content=[words(two), words(one)]),
+    }
+    input = {"name": "é\nb", "method": None, "params": {"sizes": [0, 1.5]}, "all": False}
+
+    def use(client: Client) -> None:
+        got = [tool.to_dict() for tool in client.tools]
+        got = [
+            {key: each.get(key) for key in ("name", "description", "input_schema")} for each in got
+        ]
+        want = [
+            {"name": find["name"], "description": find["description"], "input_schema": schema},
+            {"name": "count", "description": None, "input_schema": OPEN_SCHEMA},
+        ]
+        for each in got[1:]:
+            each["description"] = None  # The server gives none, so it is free.
+        if got != want:
+            client.stop("wrong-definition", contrast(want, got, "The list of definitions"))
+        client.expect("find-stock", input, one, "the result is one text block")
+        client.expect("count", {}, f"{two}\n{one}", "the result is two text blocks")
+        client.expect("count", {}, f"{two}\n{one}", "the tool is called again")
+
+    return served(answers, use)
+
+
+def tools_on_many_pages(draw: Draw) -> Scenario:
+    """Ask for the next page for as long as there is a `nextCursor`. Any string is a cursor."""
+    names, (second, third) = draw.words(5), draw.words(2)
+    a, b, c, d, e = ({"name": name, "inputSchema": OPEN_SCHEMA} for name in names)
+    answers: Answers = {
+        "tools/list None": page(a, b, nextCursor=second),
+        f"tools/list {second}": page(c, nextCursor=third),
+        f"tools/list {third}": page(nextCursor="page/4="),
+        "tools/list page/4=": page(d, nextCursor=""),
+        "tools/list ": page(e),
+    }
+    reasons = {
+        1: "Your code read only the first page. Its `nextCursor` says that there is more.",
+        2: "Your code stopped after the second page, though that has a `nextCursor` too.",
+        3: "Your code stopped at a page with no tools, though it has a `nextCursor`.",
+        4: 'Your code stopped at a `nextCursor` of "". Only a missing one ends the list.',
+    }
+
+    def use(client: Client) -> None:
+        if (got := [tool.name for tool in client.tools]) != names:
+            why = reasons.get(len(client.notes("heard.txt")), "Keep every page's tools, in order.")
+            client.stop("missing-page", f"{why}\n{contrast(names, got, 'The list of tools')}")
+
+    return served(answers, use)
+
+
+def blocks_that_are_not_text(draw: Draw) -> Scenario:
+    """An image goes on in the API's form. Any other block becomes text that names its type."""
+    before, after, data = draw.sentence(), draw.sentence(), draw.randbytes(6).hex()
+    image = {"type": "image", "data": data, "mimeType": "image/gif"}
+    source = {"type": "base64", "media_type": "image/gif", "data": data}
+    marked = {**words(before), "annotations": {"priority": 1}}
+    audio = {"type": "audio", "data": data, "mimeType": "x/y"}
+    link = {"type": "resource_link", "name": "a", "uri": "file:///a"}
+    answers = offering(
+        chart=result(content=[marked, image, words(after)]),
+        photo=result(content=[image]),
+        sound=result(content=[audio, words(before), link]),
+        both=result(content=[image, audio]),
+    )
+
+    def use(client: Client) -> None:
+        shown = {"type": "image", "source": source}
+        why = "the result has an image between two texts, and the API takes no extra keys"
+        client.expect("chart", {}, [words(before), shown, words(after)], why)
+        client.expect("photo", {}, [shown], "the result is one image")
+        why = "the result has an audio block, a text block and a resource_link block"
+        got = client.answer("sound", {}, why)
+        if not (isinstance(got, str) and all(x in got for x in ("audio", before, "resource_link"))):
+            must = "The answer must be a string with the text, and the name of each other type"
+            client.stop("wrong-answer", f"Here {why}. {must}.\n    it gave  {short(got)}")
+        match got := client.answer("both", {}, "the result has an image and an audio block"):
+            case [first, {"type": "text", "text": str(text)}] if first == shown and "audio" in text:
+                return
+        must = "An image and an audio block must become an image and a text that says `audio`."
+        client.stop("wrong-answer", f"{must}\n    it gave  {short(got)}")
+
+    return served(answers, use)
+
+
+def a_server_that_fails(draw: Draw) -> Scenario:
+    """A tool's error, the protocol's error and a server that has gone each raise ToolError."""
+    one, two, three, fine = (draw.sentence() for _ in range(4))
+    answers = offering(
+        order=result(content=[words(one), words(two)], isError=True),
+        refund={"error": {"code": -32602, "message": three}},
+        count=result(content=[words(fine)]),
+        crash=None,
+    )
+
+    def use(client: Client) -> None:
+        client.fails("order", "the result has `isError`", one, two)
+        client.fails("refund", "the answer is an `error`, with no `result`", three)
+        client.expect("count", {}, fine, "the server works again after its errors")
+        client.fails("crash", "the server has gone without an answer")
+        client.wait_until_gone()
+        client.fails("count", "the server had gone before the call")
+
+    return served(answers, use)
+
+
+def a_noisy_server(draw: Draw) -> Scenario:
+    """Notifications and the server's log are not answers, and must hold nothing up."""
+    text = draw.sentence()
+    why = "the server sends notifications before its answer"
+    answers = offering(count=result(content=[words(text)]))
+    return served(answers, lambda client: client.expect("count", {}, text, why), noisy=True)
+
+
+def listing_fails(draw: Draw, gone: bool = False) -> Scenario:
+    """If the tools cannot be listed, `mcp_tools` raises ToolError, and ends the server."""
+    text = "" if gone else draw.sentence()
+    error = None if gone else {"error": {"code": -32603, "message": text}}
+    return served({"tools/list None": error}, text)
+
+
+def an_exception_in_the_block(draw: Draw) -> Scenario:
+    """However the `with` block is left, the server is ended."""
+    return served(offering(count=result(content=[])), leave_early)

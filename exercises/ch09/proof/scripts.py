@@ -1,0 +1,422 @@
+"""The scenarios of chapter 9 for the file tools. Each docstring is the rule that it tests."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+
+from looplab.proof import Draw, Scenario, Stage
+
+from .answers import MAX_LINES
+from .calls import edits, fails, finds, lines, reads, text, writes
+from .disk import Disk
+from .plays import alone, conversation, directly, take_all, tool_of
+from .steps import Step
+
+NOT_UTF8 = b"private caf\xe9\n"
+CRLF = "\r\n"
+
+
+def reads_a_file(draw: Draw) -> Scenario:
+    """`read` gives a file's lines, or those in `view_range`, and fails if there is no file."""
+    rows, path = lines(draw, 7), f"src/{draw.word()}.py"
+    return conversation(
+        f"What is in {path}?",
+        {path: text(rows)},
+        reads(path, rows, "the whole file is wanted"),
+        reads(path, rows, "lines count from 1, and both ends are included", 2, 4),
+        fails("read", "src/missing.py", "there is no such file"),
+    )
+
+
+def text_of_many_kinds(draw: Draw) -> Scenario:
+    """`read` gives the lines as they are, with nothing added and nothing tidied."""
+    spaced = ["", f"    {draw.word()}  ", "", "\tcafé → 5 €", "", f"{draw.word()} "]
+    rows = lines(draw, 3)
+    files = {"a.txt": text(spaced), "b.txt": text(rows, CRLF), "c.txt": "\n".join(rows), "d": ""}
+    return directly(
+        files,
+        reads("a.txt", spaced, "the file has spaces, blank lines and UTF-8 letters"),
+        reads("a.txt", spaced, "blank lines count as lines", 4, 6),
+        reads("b.txt", rows, "the file's lines end with \\r\\n", 2, 3),
+        reads("c.txt", rows, "the last line has no line end"),
+        reads("c.txt", rows, "the last line has no line end", 3, 3),
+        reads("d", [], "an empty file is no failure"),
+    )
+
+
+def what_cannot_be_read(draw: Draw) -> Scenario:
+    """`read` fails, and names the path, if that is not a file of UTF-8 text."""
+    path = f"src/{draw.word()}.txt"
+    return directly(
+        {path: NOT_UTF8},
+        fails("read", path, "the file is not UTF-8"),
+        fails("read", "src", "the path is a folder"),
+    )
+
+
+def ranges_at_the_edges(draw: Draw) -> Scenario:
+    """A range is two lines in order. Its `last` may also be -1, or past the end."""
+    rows = lines(draw, size := draw.randint(5, 9))
+
+    whole = reads("app.py", rows, "a `view_range` of None means the whole file")
+
+    def no_range(why: str, *view_range: int) -> Step:
+        return fails("read", "app.py", why, view_range=list(view_range))
+
+    return directly(
+        {"app.py": text(rows), "empty.py": ""},
+        replace(whole, input={**whole.input, "view_range": None}),
+        reads("app.py", rows, "one line is wanted, the first", 1, 1),
+        reads("app.py", rows, "one line is wanted, the last", size, size),
+        reads("app.py", rows, "a `last` of -1 means the end", 3, -1),
+        reads("app.py", rows, "a `last` past the end means the end", 2, 900),
+        no_range("lines count from 1, so there is no line 0", 0, 2),
+        no_range("there is no line -2", -2, -1),
+        no_range(f"the file has only {size} lines", size + 1, size + 3),
+        no_range(f"the file has only {size} lines", size + 1, -1),
+        no_range("`last` comes before `first`", 4, 3),
+        no_range("`last` comes before `first`, and is not -1", 1, 0),
+        no_range("`last` comes before `first`, and is not -1", 1, -2),
+        no_range("a range is two numbers, and an empty list is not None"),
+        no_range("a range is two numbers", 2),
+        no_range("a range is two numbers", 1, 2, 3),
+        fails("read", "empty.py", "an empty file has no line 1", view_range=[1, 1]),
+    )
+
+
+def a_long_file(draw: Draw) -> Scenario:
+    """`read` gives at most MAX_LINES lines, and then says how to get the rest."""
+    rows, first = lines(draw, draw.randint(520, 560)), draw.randint(30, 90)
+    full, over = rows[:MAX_LINES], rows[: MAX_LINES + 1]
+    return directly(
+        {"long.py": text(rows), "full.py": text(full), "over.py": text(over)},
+        reads("long.py", rows, f"the file has {len(rows)} lines"),
+        reads("full.py", full, "the file has exactly MAX_LINES lines"),
+        reads("over.py", over, "the file has one line more than MAX_LINES"),
+        reads("long.py", rows, "the cap holds for a range too", first, 500),
+        reads("long.py", rows, "the cap holds for a range too", 201, -1),
+        reads("long.py", rows, "the range has exactly MAX_LINES lines", first, first + 199),
+        reads("long.py", rows, "a short range is wanted from far into the file", 300, 310),
+        reads("long.py", rows, "fewer than MAX_LINES lines are left", 401, 900),
+    )
+
+
+def writes_files(draw: Draw) -> Scenario:
+    """`write` makes a file hold exactly `content`, and makes any folders that are missing."""
+    new, (one, two) = text(lines(draw, 2)), draw.words(2)
+    return conversation(
+        "Set the project up.",
+        {"app.py": text(lines(draw, 5))},
+        writes("new.py", new, "the file is new"),
+        writes("app.py", new, "the new text replaces a longer one"),
+        writes(f"{one}/{two}/deep.py", new, "two folders are missing"),
+        fails("write", one, "the path is a folder"),
+    )
+
+
+def exactly_this_content(draw: Draw) -> Scenario:
+    """`write` adds nothing, drops nothing and changes no line end."""
+    word = draw.word()
+    return directly(
+        {"old.txt": "one\r\ntwo\r\n", "photo.png": NOT_UTF8},
+        writes("a.txt", f"\n  {word} ", "the content has spaces at its ends, and no last line end"),
+        writes("a.txt", f"{word} → café\n", "files are UTF-8"),
+        writes("a.txt", f"{word}\r\n{word}\n", "the content has both kinds of line end"),
+        writes("old.txt", f"{word}\n", "the old file's line ends do not matter to `write`"),
+        writes("photo.png", word, "the old file's bytes do not matter to `write`"),
+        writes("a.txt", "", "the content is empty"),
+        writes("empty.txt", "", "the content is empty"),
+        reads("old.txt", [word], "the file has just been written"),
+        writes("old.txt", "again\n", "the file is written a second time"),
+        reads("old.txt", ["again"], "the file has changed since it was last read"),
+        fails("write", ".", "the path is a folder"),
+    )
+
+
+def fixes_the_right_match(draw: Draw) -> Scenario:
+    """`edit` changes one exact match. With several, it changes nothing and says how many."""
+    rate = draw.randint(11, 19)
+    tax = "def tax(price):\n    return price * 0.20\n"
+    tip = "def tip(price):\n    return price * 0.20\n"
+    fixed = tip.replace("20", str(rate))
+    return conversation(
+        f"Make the tip in bill.py {rate}%.",
+        {"bill.py": f"{tax}\n{tip}"},
+        reads("bill.py", f"{tax}\n{tip}".splitlines(), "the whole file is wanted"),
+        fails(
+            "edit",
+            "bill.py",
+            "old_string is in the file twice, and only the model knows which it means",
+            times=2,
+            old_string="0.20",
+            new_string=f"0.{rate}",
+        ),
+        edits("bill.py", tip, fixed, f"{tax}\n{fixed}", "old_string is in the file once"),
+    )
+
+
+def edits_that_cannot_be_made(draw: Draw) -> Scenario:
+    """An edit that has no single exact match fails, names the path and changes nothing."""
+    word, times = draw.word(), draw.randint(3, 7)
+    source = f"def total():\n    return {word}\n" + "# TODO\n" * times + "a = [x, x]\n"
+
+    def no_edit(old: str, why: str, times: int | None = None) -> Step:
+        return fails("edit", "src/app.py", why, times=times, old_string=old)
+
+    return directly(
+        {"src/app.py": source, "latin.txt": NOT_UTF8, "empty.py": ""},
+        no_edit("def cost():", "old_string is not in the file"),
+        no_edit("DEF TOTAL", "a match is exact, and these capitals are not in the file"),
+        no_edit(f"\treturn {word}", "a match is exact, and the file has spaces, not a tab"),
+        no_edit("def total(): \n", "a match is exact, and the file has no space after the colon"),
+        no_edit("def t.tal", "old_string is plain text, and not a pattern"),
+        no_edit("# TODO", f"old_string is in the file {times} times", times),
+        no_edit(" = [x, x]\n\n", "old_string has one line end more than the file"),
+        fails("edit", "empty.py", "old_string is empty", old_string=""),
+        no_edit("", "old_string is empty"),
+        fails("edit", "src/missing.py", "there is no such file"),
+        fails("edit", "src", "the path is a folder"),
+        fails("edit", "latin.txt", "the file is not UTF-8"),
+    )
+
+
+def edits_of_many_kinds(draw: Draw) -> Scenario:
+    """Both strings are plain text, and no byte outside the match changes."""
+    word, rows = draw.word(), lines(draw, 260)
+    long, marked = text(rows), "\ufeffname = 'café'  \n\n\nsize = 1"
+    files = {"a.py": "n = f(a[0]) + 1\n", "b.py": marked, "c.py": long, "d.py": "Go, go\n go go\n"}
+    return directly(
+        files,
+        edits("a.py", "f(a[0]) + 1", word, f"n = {word}\n", "old_string is not a pattern"),
+        edits("a.py", word, r"'\1\n'", "n = '\\1\\n'\n", "new_string has backslashes in it"),
+        edits("a.py", "n = ", "n = n = ", "n = n = '\\1\\n'\n", "new_string holds old_string"),
+        fails("edit", "a.py", "old_string is in one line twice", times=2, old_string="n = "),
+        edits("a.py", "n = n = '\\1\\n'\n", "", "", "an empty new_string deletes the match"),
+        edits(
+            "b.py",
+            "size",
+            "größe",
+            marked.replace("size", "größe"),
+            "the file opens with a byte order mark, and has no last line end",
+        ),
+        edits("c.py", rows[250], word, long.replace(rows[250], word), "the file is long"),
+        edits("d.py", "Go", "Run", "Run, go\n go go\n", "only one match has this capital"),
+        edits("d.py", " go ", "  up ", "Run, go\n  up go\n", "spaces are part of both strings"),
+    )
+
+
+def a_file_from_windows(draw: Draw) -> Scenario:
+    """An edit keeps the file's line ends."""
+    a, b, c, new = lines(draw, 4)
+    why = "the file's lines end with \\r\\n"
+    return conversation(
+        "Change the second line of app.py.",
+        {"app.py": text([a, b, c], CRLF)},
+        edits("app.py", b, new, text([a, new, c], CRLF), why),
+    )
+
+
+def line_ends_in_the_strings(draw: Draw) -> Scenario:
+    """Either kind of line end, in either string, stands for the file's own kind."""
+    a, b, c, d, e = lines(draw, 5)
+    crlf = "the file's lines end with \\r\\n, and a \\n in {} stands for that"
+    lf = "the file's lines end with \\n, and a \\r\\n in either string stands for that"
+    kept = "the file's lines end with \\r\\n, and so do the strings'"
+    files = {"a.py": text([a, b, c], CRLF), "b.py": text([a, b]), "c.py": a}
+    return directly(
+        {**files, "d.py": text([a, b, a, b], CRLF)},
+        edits("a.py", f"{a}\n{b}", d, text([d, c], CRLF), crlf.format("old_string")),
+        edits("a.py", d, f"{a}\n\n{b}", text([a, "", b, c], CRLF), crlf.format("new_string")),
+        edits("a.py", f"\n\n{b}\n", "\n", text([a, c], CRLF), crlf.format("either string")),
+        edits("a.py", f"{a}\r\n{c}", f"{d}\r\n{e}", text([d, e], CRLF), kept),
+        edits("b.py", f"{a}\r\n{b}", f"{c}\r\n{d}", text([c, d]), lf),
+        edits("c.py", a, f"{a}\n{b}", f"{a}\n{b}", "a file with no \\r\\n in it uses \\n"),
+        fails("edit", "d.py", "old_string is there twice", times=2, old_string=f"{a}\n{b}"),
+    )
+
+
+def a_file_with_both_line_ends(draw: Draw) -> Scenario:
+    """No byte outside the match changes, even in a file that mixes its line ends."""
+    a, b, c, d, e = lines(draw, 5)
+    why = "the file has both kinds of line end, and each must stay as it is"
+    new = "the file holds a \\r\\n, so that is the kind for new lines"
+    return directly(
+        {"app.py": f"{a}\n{b}\r\n{c}\n# \r\f\n"},
+        edits("app.py", b, d, f"{a}\n{d}\r\n{c}\n# \r\f\n", why),
+        edits("app.py", d, f"{d}\n{e}", f"{a}\n{d}\r\n{e}\r\n{c}\n# \r\f\n", new),
+    )
+
+
+def _saves(tool: str, path: str, old: str, new: str, why: str) -> Step:
+    return writes(path, new, why) if tool == "write" else edits(path, old, new, new, why)
+
+
+def a_save_that_goes_wrong(draw: Draw, tool: str = "write") -> Scenario:
+    """If saving raises, the old file is still there, and nothing is left behind."""
+    old, new = lines(draw, 2)
+    # Half of a character, which UTF-8 cannot store. It stands for a full disk.
+    step = _saves(tool, "app.py", old, f"{new}\ud83d", "")
+
+    def play(stage: Stage) -> None:
+        disk = Disk(stage.folder, {"app.py": old})
+        saver = tool_of(stage, tool, disk.root)
+        with suppress(Exception):
+            saver.call(step.input)
+        if wrong := disk.difference({}):
+            why = "The new text cannot be encoded, so saving raises, as it would on a full disk."
+            stage.stop("half-saved", f"    {step}\n{why} {wrong.message}")
+
+    return alone(play)
+
+
+def a_new_file_takes_its_place(draw: Draw, tool: str = "write") -> Scenario:
+    """A finished new file replaces the old one, with its permissions. No other file changes."""
+    old, new = lines(draw, 2)
+    endings = (".tmp", ".temp", ".bak", ".new", ".draft", ".part", "~")
+    others = [name + ending for name in ("run", "run.sh", ".run.sh") for ending in endings]
+    why = "the folder has files with names like run.sh.tmp, so a draft needs a name of its own"
+
+    def play(stage: Stage) -> None:
+        disk = Disk(stage.folder, {"run.sh": old, **dict.fromkeys(others, "Someone's work.")})
+        (disk.root / "run.sh").chmod(0o750)
+        mode, witness = disk.mode("run.sh"), disk.root / "witness"
+        with suppress(OSError):  # Not every disk can give one file a second name.
+            os.link(disk.root / "run.sh", witness)
+        step = _saves(tool, "run.sh", old, new, why)
+        with suppress(Exception):
+            tool_of(stage, tool, disk.root).call(step.input)
+        if witness.exists() and witness.read_bytes() != old.encode():
+            how = "A crash at that moment would lose it. Write a new file, and rename that."
+            stage.stop("half-saved", f"    {step}\nIt writes into the old file. {how}")
+        witness.unlink(missing_ok=True)
+        if wrong := disk.difference(step.changes):
+            stage.stop("half-saved", f"    {step}\nHere {why}. {wrong.message}")
+        if (now := disk.mode("run.sh")) != mode:
+            lost = f"The file's permissions were {mode:o}, and are now {now:o}."
+            stage.stop("half-saved", f"    {step}\n{lost} A script would no longer run.")
+
+    return alone(play)
+
+
+def a_save_through_a_link(draw: Draw, tool: str = "write") -> Scenario:
+    """A path stands for the real place that it leads to, so that is the file to replace."""
+    old, new = lines(draw, 2)
+    step = _saves(tool, "link.py", old, new, "link.py is a link to app.py")
+    through = replace(step, changes={"app.py": new})
+    return directly({"app.py": old}, through, links={"link.py": "app.py"})
+
+
+def searches_the_project(draw: Draw) -> Scenario:
+    """`grep` gives PATH:NUMBER:LINE for each line that matches, at any depth."""
+    word, other = draw.words(2)
+    files = {
+        "app.py": f"import os\n{word} = 1\n",
+        "src/deep/more.txt": f"  a {word} and a {word} \n\n{other}\n{word}",
+    }
+    deep = [f"src/deep/more.txt:1:  a {word} and a {word} ", f"src/deep/more.txt:4:{word}"]
+    return conversation(
+        f"Where is {word} used?",
+        files,
+        finds(word, [f"app.py:2:{word} = 1", *deep], "the whole project is searched"),
+        finds(word, deep, "one folder is searched, and PATH is from the project's", path="src"),
+        finds("nowhere", [], "to find nothing is no failure"),
+        Step("grep", {"pattern": "total("}, "the pattern is not a regular expression", fails=True),
+    )
+
+
+def patterns_and_places(draw: Draw) -> Scenario:
+    """The pattern is a regular expression, tried on each line without its line end."""
+    word = draw.word()
+    files = {"a.py": f"{word} = 12\r\n{word.upper()} = 3\r\n", "src/b": f"café\n\n{word} = 4\n"}
+    first, last = f"a.py:1:{word} = 12", f"src/b:3:{word} = 4"
+    return directly(
+        {**files, "src/empty.py": ""},
+        finds(word, [last], "the path is one file, with no ending to its name", path="src/b"),
+        finds(word, [first, last], "capitals count, and a.py's lines end with \\r\\n"),
+        finds(r"= \d\d$", [first], "`$` must match at the end of a line that ends with \\r\\n"),
+        finds("^caf.$", ["src/b:1:café"], "files are UTF-8"),
+        finds("^$", ["src/b:2:"], "one line is blank, and no line follows a file's last line end"),
+        finds(r"12\s", [], "each line is searched alone, without its line end"),
+        fails("grep", "src/missing", "there is no such file or folder"),
+    )
+
+
+def what_a_search_skips(draw: Draw) -> Scenario:
+    """In a folder, `grep` skips names that begin with a dot, and files that are not UTF-8."""
+    row = f"private = '{draw.word()}'"
+    files = dict.fromkeys([".env", ".git/config", "src/.cache/deep/a", "src/app.py", "z.py"], row)
+    shown = [f"src/app.py:1:{row}", f"z.py:1:{row}"]
+    asked = "only names inside the folder that is searched are skipped, and not `path` itself"
+    above = "the project is kept in a folder named .work, which is no reason to skip its files"
+
+    def play(stage: Stage) -> None:
+        disk = Disk(stage.folder / "a", {**files, "src/a.png": f"{row}\n".encode() + NOT_UTF8})
+        steps = [
+            finds("private", shown, "names that begin with a dot, and src/a.png, are skipped"),
+            finds("private", [f".git/config:1:{row}"], asked, path=".git"),
+            finds("private", [f".env:1:{row}"], asked, path=".env"),
+        ]
+        take_all(stage, disk, steps)
+        disk = Disk(stage.folder / "b", {"z.py": row}, under=".work")
+        take_all(stage, disk, [finds("private", shown[1:], above)])
+
+    return alone(play)
+
+
+def a_search_that_meets_links(draw: Draw) -> Scenario:
+    """A search of a folder does not follow a link out of the project."""
+    row = f"private = '{draw.word()}'"
+    why = "note.txt, src/door and gone.txt are links that lead out of the project"
+    return directly(
+        {"z.py": row, "src/empty.py": "", "../home/private.txt": row},
+        finds("private", [f"z.py:1:{row}"], why),
+        links={"note.txt": "../home/private.txt", "src/door": "../../home", "gone.txt": "../gone"},
+    )
+
+
+def too_many_matches(draw: Draw) -> Scenario:
+    """`grep` gives at most MAX_LINES matches, and then says how many there are in all."""
+    rows = lines(draw, draw.randint(230, 290))
+    files = {"a/full.py": rows[:MAX_LINES], "a/one.py": rows[:1], "long.py": rows}
+
+    def hits(under: str) -> list[str]:
+        names = [name for name in files if name.startswith(under)]
+        return [f"{name}:{n}:{row}" for name in names for n, row in enumerate(files[name], 1)]
+
+    return directly(
+        {name: text(each) for name, each in files.items()},
+        finds("=", hits(""), "the cap is for the whole search, and not for each file"),
+        finds("=", hits("a/full"), "exactly MAX_LINES lines match", path="a/full.py"),
+        finds("=", hits("a/"), "one line more than MAX_LINES matches", path="a"),
+        finds(rows[-1], hits("")[-1:], "the match is far into a long file"),
+    )
+
+
+def generated(draw: Draw, size: int = 1) -> Scenario:
+    """The four tools keep their contracts in any order, on files of any length and line end."""
+    fresh = iter(draw.sample(lines(draw, 1500), 1500))
+    lengths = [1, 2, 5, 9] if size < 2 else [1, 199, 200, 201, 260]
+    paths = [f"{draw.choice(['', 'src/', 'my docs/é/'])}{word}.py" for word in draw.words(size + 1)]
+    rows = {path: [next(fresh) for _ in range(draw.choice(lengths))] for path in paths}
+    ends = {path: draw.choice(["\n", CRLF]) for path in paths}
+    files = {path: text(rows[path], ends[path]) for path in paths}
+    steps = []
+    for _ in range(8 * size):
+        path = draw.choice(paths)
+        now, why = rows[path], f"the file has {len(rows[path])} lines that end with {ends[path]!r}"
+        first = draw.randint(1, len(now))
+        last = min(len(now), first + draw.randint(0, 2))
+        new = [next(fresh) for _ in range(draw.randint(1, 3))]
+        match draw.choice(["read", "edit", "edit", "write", "grep"]):
+            case "read":
+                steps.append(reads(path, now, why, *draw.choice([(), (first, last), (first, -1)])))
+            case "edit":
+                rows[path] = [*now[: first - 1], *new, *now[last:]]
+                old, result = text(now[first - 1 : last]), text(rows[path], ends[path])
+                steps.append(edits(path, old, text(new), result, why))
+            case "write":
+                rows[path], ends[path] = new, draw.choice(["\n", CRLF])
+                steps.append(writes(path, text(new, ends[path]), "the whole file is replaced"))
+            case _:
+                steps.append(finds(now[first - 1], [f"{path}:{first}:{now[first - 1]}"], why))
+    return directly(files, *steps)

@@ -1,0 +1,131 @@
+from tests.chapters.cases import Right
+from tests.support import Wrong
+
+RESOLVE = "(root / path).resolve()"
+CHECK = "not place.is_relative_to(root.resolve())"
+LOAD = "file.read_bytes().decode()"
+STRINGS = '(re.sub(r"\\r?\\n", line_end, each) for each in (old_string, new_string))'
+SAVE = "_save(inside(root, file_path), text.replace(old, new))"
+DRAFT = "file.with_name(uuid.uuid4().hex)"
+SKIP = 'not each.name.startswith(".") and each.resolve() == each'
+TREE = "[top, *top.children(recursive=True)]"
+PAGES = 'while page.get("nextCursor") is not None:'
+
+WRONG = [
+    Wrong(
+        "checks a path by its string's prefix",
+        "1",
+        "only begins like the project's",
+        {CHECK: "not str(place).startswith(str(root.resolve()))"},
+    ),
+    Wrong("follows no link", "1", "is a link", {RESOLVE: "Path(os.path.abspath(root / path))"}),
+    Wrong("bans two dots", "1", "this `..` stays in", {CHECK: f'".." in path or {CHECK}'}),
+    Wrong("trusts the root", "1", "must be resolved", {CHECK: "not place.is_relative_to(root)"}),
+    Wrong(
+        "describes no argument",
+        "2",
+        "`view_range` has no description",
+        {"            view_range: [first, last] lines": "            range: [first, last] lines"},
+        read="how-to-write-a-tool",
+    ),
+    Wrong("counts from 0", "2", "gave lines 2 to", {"[first - 1 : last]": "[first:last]"}),
+    Wrong(
+        "cuts in silence",
+        "2",
+        "with no note",
+        {'[f"(There is more. Read it with view_range={rest}.)"]': "[]"},
+    ),
+    Wrong("notes a fixed line", "2", "next line's number", {"[first + MAX_LINES,": "[201,"}),
+    Wrong(
+        "returns its error",
+        "2",
+        "must fail, by raising",
+        {'raise ToolError(f"{path} is not UTF-8 text.") from error': 'return "Not text."'},
+    ),
+    Wrong("makes one folder", "3", "two folders are missing", {"parents=True, ": ""}),
+    Wrong(
+        "writes anywhere",
+        "3",
+        "leads out of the project",
+        {"file = inside(root, file_path)": "file = root / file_path"},
+    ),
+    Wrong("replaces every match", "4", "in the file twice", {"old)) > 1": "old)) > 99"}),
+    Wrong("gives no count", "4", "number of matches", {"{matches} times": "several times"}),
+    Wrong(
+        "takes new_string for a template",
+        "4",
+        "backslashes",
+        {"text.replace(old, new)": "re.sub(re.escape(old), new, text)"},
+    ),
+    Wrong(
+        "turns a whole CRLF file into LF",
+        "5",
+        "its line ends are not",
+        {LOAD: 'file.read_text(encoding="utf-8")'},
+    ),
+    Wrong(
+        "never matches LF in a CRLF file",
+        "5",
+        "a \\n in old_string stands for that",
+        {STRINGS: "old_string, new_string"},
+    ),
+    Wrong(
+        "evens out mixed line ends",
+        "5",
+        "both kinds of line end",
+        {STRINGS: f'{STRINGS}\n        text = re.sub(r"\\r?\\n", line_end, text)'},
+    ),
+    Wrong(
+        "edits in place",
+        "6",
+        "writes into the old file",
+        {SAVE: "inside(root, file_path).write_bytes(text.replace(old, new).encode())"},
+    ),
+    Wrong("names the draft .tmp", "6", "name of its own", {DRAFT: 'file.with_suffix(".tmp")'}),
+    Wrong("drops permissions", "6", "permissions were", {"shutil.copymode(file, draft)": "pass"}),
+    Wrong(
+        "leaves the draft",
+        "6",
+        "left a file behind",
+        {DRAFT: f"{DRAFT}\n    draft.touch()", "draft.unlink(missing_ok=True)": "pass"},
+    ),
+    Wrong("matches at the start", "7", "did not give this line", {"regex.search": "regex.match"}),
+    Wrong("searches .env", "7", "begin with a dot", {SKIP: "each.resolve() == each"}),
+    Wrong(
+        "searches through links",
+        "7",
+        "links that lead out",
+        {
+            " and each.resolve() == each": " and each.exists()",
+            "_lines(_load(root, name))": "_lines(file.read_bytes().decode())",
+            "suppress(ToolError)": "suppress(UnicodeError)",
+        },
+    ),
+    Wrong("kills only bash", "A", "still running", {TREE: "[top]"}),
+    Wrong(
+        "keeps only the head", "A", "the last 5000", {"file.seek(left_out, os.SEEK_CUR)": "pass"}
+    ),
+    Wrong("hides the status", "A", "exit status", {"was {status}": "was bad"}),
+    Wrong("reads only the first page", "B", "only the first page", {PAGES: "while False:"}),
+    Wrong("ends at an empty cursor", "B", 'of ""', {PAGES: 'while page.get("nextCursor"):'}),
+    Wrong("sends no _meta", "B", "must hold MCP_META", {', "_meta": MCP_META}': "}"}),
+    Wrong("reuses an id", "B", "not been used before", {"next(ids)": "1"}),
+    Wrong("ignores isError", "B", "has `isError`", {'result.get("isError")': "False"}),
+    Wrong(
+        "takes a notification for the answer",
+        "B",
+        "sends notifications",
+        {'answer.get("id") != message["id"]': "False"},
+    ),
+]
+
+RIGHT = [
+    Right(
+        "words its notes another way",
+        {
+            "view_range={rest}.": "view_range=[{rest[0]},{rest[1]}].",
+            "{left_out} bytes": "{left_out:,} bytes",
+            "{seconds:g} seconds": "{seconds:.2f}s",
+        },
+    ),
+]
