@@ -6,6 +6,7 @@ Proof:  pytest exercises/ch06
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
+from typing import Any
 
 from anthropic import Anthropic
 from anthropic.types import MessageParam, ToolResultBlockParam, ToolUseBlock

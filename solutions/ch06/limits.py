@@ -6,6 +6,7 @@ Proof:  pytest exercises/ch06
 
 from collections.abc import Callable, Sequence
 from dataclasses import astuple
+from typing import Any
 
 from anthropic import Anthropic
 from anthropic.types import MessageParam, ToolResultBlockParam, ToolUseBlock
@@ -88,7 +89,9 @@ def run(
         )
         calls += 1
         usage += usage_of(reply)
-        turn: MessageParam = {"role": "assistant", "content": reply.content}
+        # The API refuses a blank text block, even one that it wrote.
+        blocks = [block for block in reply.content if block.type != "text" or block.text.strip()]
+        turn: MessageParam = {"role": "assistant", "content": blocks}
         asked = [block for block in reply.content if block.type == "tool_use"]
         if reply.stop_reason == "tool_use" and asked:
             results = [_answer(call, tools, max_output, allow) for call in asked]
@@ -120,8 +123,18 @@ def _answer(
         return {"type": "tool_result", "tool_use_id": call.id, "content": DENIED, "is_error": True}
     result = tool_result(call.id, call.name, call.input, tools)
     if max_output is not None:
-        result["content"] = _head_and_tail(str(result["content"]), max_output)
+        result["content"] = _capped(result["content"], max_output)
     return result
+
+
+def _capped(content: Any, keep: int) -> Any:
+    """A result's content is a string, or a list of blocks of which some are text."""
+    if isinstance(content, str):
+        return _head_and_tail(content, keep)
+    return [
+        {**block, "text": _head_and_tail(block["text"], keep)} if "text" in block else block
+        for block in content
+    ]
 
 
 def _head_and_tail(output: str, keep: int) -> str:

@@ -1,26 +1,39 @@
 """The scenarios of chapter 6's core. Each docstring is the rule that its scenario tests."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, replace
+from itertools import product
 from typing import Any
 
 from looplab.given import Usage
 from looplab.given.budgets import Budget, Prices, Stats
-from looplab.proof import Draw, Scenario
-from looplab.scripted import Reply, reply, say, text, tool_use
+from looplab.proof import Draw, Finding, Run, Scenario, Stage, contrast, error_names
+from looplab.scripted import Reply, redacted_thinking, reply, say, text, thinking, tool_use
 
-from .plays import billed, checks, on_call, rounded, spent, summary
+from .histories import PAUSES
+from .plays import (
+    ENDINGS,
+    SERVICES,
+    Shift,
+    billed,
+    checks,
+    on_call,
+    rounded,
+    spent,
+    summary,
+    verdict,
+)
+from .services import (
+    UNKNOWN_TOOL,
+    any_calls,
+    any_usage,
+    asks,
+    awkward_tools,
+    earlier_work,
+    tool_runs,
+)
 
-ENDINGS = {
-    "end_turn": "done",
-    "stop_sequence": "done",
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "refusal": "refused",
-    "schema_enforcement_failed": "failed",
-    "server_timeout": "failed",
-}
-PAUSES = ("pause_turn", "compaction")
+LIMITS = ("calls", "tokens", "dollars", "seconds")
 
 
 def a_price_for_each_kind(draw: Draw) -> Scenario:
@@ -41,6 +54,26 @@ def a_price_for_each_kind(draw: Draw) -> Scenario:
         | {"one_of_each": rounded(sum(rates.values()) / 1e6)},
         advice={"wrong-result": "The bills are 2,000,000 tokens of each kind, then one of each."},
     )
+
+
+def any_bill(draw: Draw) -> Scenario:
+    """The cost is the same sum for a bill of any size, at any prices. It is never rounded."""
+    usage = Usage(*draw.usage().values())
+    bills = [
+        (Usage(), Prices(2, 10, 0.25, 2.5), 0),
+        (Usage(cache_read=1), Prices(2, 10, 0.0001234, 2.5), 1.234e-10),
+        (Usage(*[3_000_000_000] * 4), Prices(2, 10, 0.25, 2.5), 44_250),
+        (usage, Prices(1e6, 0, 0, 0), usage.input),
+        (usage, Prices(0, 1e6, 0, 0), usage.output),
+    ]
+
+    def play(stage: Stage) -> None:
+        for used, prices, dollars in bills:
+            if (got := rounded(stage.student.cost(used, prices))) != dollars:
+                given = f"\nIt was given:\n    {used}\n    {prices}"
+                stage.stop("wrong-result", contrast(dollars, got, "The cost") + given)
+
+    return Scenario(play=play, replies=[], expect=None)
 
 
 def judged(budget: Budget, stats: Stats, limit: str | None, why: str) -> Scenario:
@@ -87,6 +120,30 @@ def several_limits_at_once(draw: Draw, first: str = "calls") -> Scenario:
     return judged(budget, stats, first, "A limit of 0 is a limit, and the order is fixed.")
 
 
+def any_spending(draw: Draw) -> Scenario:
+    """Name the first limit that is reached, by however little or much. Round nothing."""
+    stats, amounts = spending(draw)
+    vast = Stats(10**6, Usage(*[10**12] * 4), 1e9, 1e9)
+    cases: list[tuple[Budget, Stats, str | None]] = [(Budget(), vast, None)]
+    cases += [(Budget(**{name: 0}), Stats(), name) for name in LIMITS]
+    for reached in product([False, True], repeat=4):
+        # Each limit that is reached is passed by more than the one before it.
+        limits = [
+            amount / 2**n - 1e-7 if over else amount + 1e-7
+            for n, (amount, over) in enumerate(zip(amounts.values(), reached, strict=True))
+        ]
+        first = LIMITS[reached.index(True)] if any(reached) else None
+        cases.append((Budget(*limits), stats, first))
+
+    def play(stage: Stage) -> None:
+        for budget, used, limit in cases:
+            if (got := stage.student.limit_reached(budget, used)) != limit:
+                given = f"\nIt was given:\n    {budget}\n    {used}"
+                stage.stop("wrong-result", contrast(limit, got, "The limit") + given)
+
+    return Scenario(play=play, replies=[], expect=None)
+
+
 def on_budget(
     replies: Sequence[Reply],
     expect: object,
@@ -94,23 +151,96 @@ def on_budget(
     calls: int | None = None,
     why: str = "",
 ) -> Scenario:
-    """A scenario whose requests must be the first of those that the runner sends."""
-    causes = ("too-many-calls", "too-few-calls", "wrong-result", "lost-history") if why else ()
+    """A scenario in which every reply has the standard bill. `why` is why it ends as it does."""
+    script = [billed(each) for each in replies]
+    return ends_so(script, expect, budgets, Shift(), calls=calls, why=why)
+
+
+def ends_so(
+    replies: Sequence[Reply],
+    expect: Any,
+    budgets: Sequence[Budget],
+    shift: Shift,
+    *,
+    calls: int | None = None,
+    why: str = "",
+) -> Scenario:
+    """If no limit comes into it, the runs are equal. If one does, the runner's goes on."""
+
+    def wrong_ending(run: Run, finding: Finding) -> Finding | None:
+        ends_otherwise = finding.cause == "wrong-result" and "at `ending`" in finding.message
+        if why and (ends_otherwise or finding.cause in ("too-many-calls", "too-few-calls")):
+            return replace(finding, message=f"{finding.message}\n{why}")
+        return None
+
     return Scenario(
-        play=on_call(*budgets),
-        replies=[billed(each) for each in replies],
+        play=on_call(*budgets, shift=shift),
+        replies=replies,
         calls=calls,
         expect=expect,
-        compare="prefix",
-        advice=dict.fromkeys(causes, why),
+        compare="prefix" if len(budgets) > 1 or expect["ending"] in LIMITS else "equal",
+        diagnoses=[wrong_ending],
     )
+
+
+def to_the_end(replies: Sequence[Reply], shift: Shift) -> Scenario:
+    """A scenario with no limit, whose last reply ends the turn."""
+    replies = [each if each.usage else billed(each) for each in replies]
+    stats = shift.stats([each.usage for each in replies], tool_runs(*replies))
+    words = "".join(block["text"] for block in replies[-1].blocks if block["type"] == "text")
+    why = "The budget has no limit, so only the last reply ends this run."
+    return ends_so(replies, summary("done", stats, words), [], shift, why=why)
 
 
 def finds_the_fault(draw: Draw) -> Scenario:
     """Run the tools until the turn ends. Report the calls, usage, dollars and seconds of it all."""
-    last = f"The {draw.word()} service was waiting for the database."
-    both = reply(*(tool_use(name, {"service": draw.word()}) for name in ("read_log", "restart")))
-    return on_budget([checks(draw), both, say(last)], summary("done", spent(3, 3), last))
+    service = draw.choice(SERVICES)
+    last = f"The {service} service was waiting for the database, so I restarted it."
+    both = asks(f"read_log {service}", f"restart {service}")
+    return to_the_end([checks(draw), both, say(last)], Shift())
+
+
+def awkward_logs(draw: Draw) -> Scenario:
+    """Every call is run and answered in full: a huge log, an empty one, an error, a repeat."""
+    script = [
+        asks("read_log idle", "read_log vault", "read_log café", f"{UNKNOWN_TOOL} shop"),
+        asks(*["restart shop"] * 2, *(f"read_log {name}" for name in SERVICES), "restart shop"),
+        asks("restart shop", "read_log archive"),
+        reply(redacted_thinking(), text("The archive is damaged. "), text(verdict(draw))),
+    ]
+    scenario = to_the_end(script, Shift(tools=awkward_tools()))
+    return replace(scenario, facts=[error_names("security team", UNKNOWN_TOOL)])
+
+
+def other_prices_and_another_clock(draw: Draw) -> Scenario:
+    """The statistics are exact, for any prices and clock. A cache count may be absent."""
+    prices = Prices(*(draw.randrange(1, 200) / 8 + 1 / 64 for _ in range(4)))
+    bills = [draw.usage(), {"input_tokens": 7, "output_tokens": 3}, draw.usage()]
+    replies = [checks(draw), checks(draw), say(verdict(draw))]
+    script = [replace(each, usage=bill) for each, bill in zip(replies, bills, strict=True)]
+    return to_the_end(script, Shift(prices=prices, clock_starts=0, slowness=1.03125))
+
+
+def a_long_history(draw: Draw) -> Scenario:
+    """Each request holds all of `history`. The statistics cover this run, and no earlier one."""
+    return to_the_end([checks(draw), say(verdict(draw))], Shift(history=earlier_work(52)))
+
+
+def no_tools_and_no_words(draw: Draw) -> Scenario:
+    """The tools are those that you are given, even none. An empty `end_turn` is still done."""
+    return to_the_end([reply(usage=draw.usage())], Shift(tools=[]))
+
+
+def a_long_night(draw: Draw) -> Scenario:
+    """Only the budget limits a run. With no limit, it may make the same call many times."""
+    again = reply(tool_use("read_log", {"service": draw.choice(SERVICES)}))
+    script = [*[again] * 51, say(verdict(draw))]
+    return replace(  # Such a run is slow, so the twin plays only its opening.
+        to_the_end(script, Shift(slowness=100)),
+        runner_replies=script[:2] + script[-1:],
+        compare="prefix",
+        align=lambda run: replace(run, steps=[*run.calls[:3]]),
+    )
 
 
 def checks_for_ever(draw: Draw, limit: str = "dollars") -> Scenario:
@@ -126,24 +256,30 @@ def checks_for_ever(draw: Draw, limit: str = "dollars") -> Scenario:
     return on_budget(script, summary(limit, spent(calls, calls)), budget, calls=calls, why=why)
 
 
-def nothing_to_spend(draw: Draw) -> Scenario:
+def nothing_to_spend(draw: Draw, limit: str = "dollars") -> Scenario:
     """The first call is checked too. With nothing to spend, make none."""
     why = "The budget was used up before the first call."
-    expect = summary("dollars", Stats())
-    return on_budget([say(draw.sentence())], expect, Budget(dollars=0), calls=0, why=why)
+    expect = summary(limit, Stats())
+    return on_budget([say(verdict(draw))], expect, Budget(**{limit: 0}), calls=0, why=why)
 
 
 def done_on_the_last_cent(draw: Draw) -> Scenario:
     """A reply that ends the turn has been paid for. It counts, even if it went over the budget."""
-    last = draw.sentence()
-    why = "The last reply finished the job. A limit stops only the next call."
-    expect = summary("done", spent(2, 1), last)
-    return on_budget([checks(draw), say(last)], expect, Budget(calls=2, dollars=0.02), why=why)
+    last, budget = verdict(draw), Budget(calls=2, tokens=10_001, dollars=0.0141, seconds=7.5)
+    why = "A little of every limit was left for call 2. A limit stops only the next call."
+    return on_budget([checks(draw), say(last)], summary("done", spent(2, 1), last), budget, why=why)
+
+
+def time_runs_out_between_tools(draw: Draw) -> Scenario:
+    """The budget is checked before a call, and nowhere else. All of a reply's tools run."""
+    script = [asks(*(f"read_log {name}" for name in draw.sample(SERVICES, 3))), say("I give up.")]
+    why = "The 3 seconds are spent during the first tool, and are checked after the last."
+    return on_budget(script, summary("seconds", spent(1, 3)), Budget(seconds=3), calls=1, why=why)
 
 
 def a_second_budget(draw: Draw) -> Scenario:
     """A limit leaves `history` fit to carry on from. The next run counts from nothing."""
-    last = draw.sentence()
+    last = verdict(draw)
     why = "A limit ended one run, and a second was given the same `history` list."
     script, budgets = [checks(draw), checks(draw), say(last)], (Budget(calls=1), Budget(calls=2))
     return on_budget(script, summary("done", spent(2, 1), last), *budgets, why=why)
@@ -151,45 +287,82 @@ def a_second_budget(draw: Draw) -> Scenario:
 
 def stops_with(draw: Draw, reason: str = "refusal") -> Scenario:
     """A reply that ends the turn runs no tool. Its stop reason gives the ending, by the table."""
-    words, ending = draw.sentence(), ENDINGS.get(reason, "failed")
-    calls = [] if ending == "done" else [tool_use("restart", {"service": draw.word()})]
-    script = [reply(text(words), *calls, stop_reason=reason), say("Done.")]
+    service, ending = draw.choice(SERVICES), ENDINGS.get(reason, "failed")
+    words = f"I will restart {service}."
+    call = tool_use("restart", {"service": service})
+    script = [reply(text(words), call, stop_reason=reason), say("Done.")]
     why = f"The stop reason {reason!r} ends the run as {ending!r}."
     return on_budget(script, summary(ending, spent(1, 0), words), calls=1, why=why)
 
 
+def stops_late_with(draw: Draw, reason: str = "refusal") -> Scenario:
+    """The table holds for any reply: a later one, one with no words, one that ends the budget."""
+    ending = ENDINGS.get(reason, "failed")
+    script = [checks(draw), reply(stop_reason=reason), say("Done.")]
+    why = f"The stop reason {reason!r} ends the run as {ending!r}, before any limit is checked."
+    return on_budget(script, summary(ending, spent(2, 1), ""), Budget(calls=2), calls=2, why=why)
+
+
 def a_reason_from_the_future(draw: Draw) -> Scenario:
     """A stop reason that you do not know is no success. It ends the run as "failed"."""
-    scenario = stops_with(draw, f"{draw.word()}_limit")
-    return replace(scenario, advice={**scenario.advice, "crash": "The API can add stop reasons."})
+    return stops_with(draw, f"{draw.choice(['region', 'quota', 'policy', 'memory'])}_limit")
 
 
 def tool_use_without_a_call(draw: Draw) -> Scenario:
     """A `tool_use` stop with no tool call leaves nothing to send. It ends the run as "failed"."""
-    words = draw.sentence()
+    words = f"I will read the log of {draw.choice(SERVICES)}."
     script = [say(words, stop_reason="tool_use"), say("Done.")]
-    return on_budget(script, summary("failed", spent(1, 0), words), calls=1)
+    why = "This reply stops with 'tool_use' and holds no call, which ends the run as 'failed'."
+    return on_budget(script, summary("failed", spent(1, 0), words), calls=1, why=why)
 
 
 def paused(draw: Draw, reason: str = "pause_turn") -> Reply:
     """A reply that the server hands back before the turn is over."""
     if reason == "compaction":
-        return reply({"type": "compaction", "content": draw.sentence()}, stop_reason=reason)
-    search = {"type": "server_tool_use", "name": "web_search", "input": {"query": draw.word()}}
+        so_far = f"The shop is down. {verdict(draw)}"
+        return reply({"type": "compaction", "content": so_far}, stop_reason=reason)
+    query = f"database error {draw.randrange(1000, 9999)}"
+    search = {"type": "server_tool_use", "name": "web_search", "input": {"query": query}}
     search["id"] = f"srvtoolu_{draw.randrange(10**6):06}"
-    return reply(text("I will search for this."), search, stop_reason=reason)
+    return reply(thinking(), text("I will search for this."), search, stop_reason=reason)
+
+
+def after_a_pause(run: Run, finding: Finding) -> Finding | None:
+    """Names what a loop did with a paused reply, where the run shows it."""
+    reasons = [call.reply["stop_reason"] if call.reply else None for call in run.calls]
+    advice = ""
+    if finding.call and finding.call > 1 and reasons[finding.call - 2] in PAUSES:
+        if [each["role"] for each in run.calls[finding.call - 1].body["messages"]][-2:] == [
+            "assistant",
+            "user",
+        ]:
+            advice = "A paused reply goes back alone, with no message after it."
+        elif finding.cause in ("dropped-reply", "lost-history", "changed-prefix"):
+            advice = "Add each paused reply to the history, and take nothing out."
+    elif finding.cause == "too-few-calls" and reasons[-1] in PAUSES:
+        advice = f"{reasons[-1]!r} is not the end of the turn. Send the reply back."
+    elif finding.cause == "wrong-result" and "at `stats." in finding.message:
+        pauses = sum(reason in PAUSES for reason in reasons)
+        advice = (
+            f"{pauses} of the {len(reasons)} calls paused. A paused call counts like any other."
+        )
+    return replace(finding, message=f"{finding.message}\n{advice}") if advice else None
+
+
+def with_pauses(scenario: Scenario) -> Scenario:
+    return replace(scenario, diagnoses=[after_a_pause, *scenario.diagnoses])
 
 
 def a_paused_turn(draw: Draw, reason: str = "pause_turn") -> Scenario:
     """After `pause_turn` or `compaction`, add the reply and nothing else, and call again."""
-    last = draw.sentence()
-    why = f"{reason!r} is not the end of the turn. Send the reply back, and the model carries on."
-    script = [paused(draw, reason), checks(draw), say(last)]
-    scenario = on_budget(script, summary("done", spent(3, 1), last), why=why)
-    alone = "A paused reply goes back alone, with no message after it."
-    counts = "A paused call counts like any other, and the turn ends only with the last reply."
-    advice = {"extra-content": alone, "empty-message": alone, "wrong-result": counts}
-    return replace(scenario, advice={**scenario.advice, **advice})
+    script = [paused(draw, reason), checks(draw), paused(draw, reason), say(verdict(draw))]
+    return with_pauses(to_the_end(script, Shift()))
+
+
+def many_pauses_in_a_row(draw: Draw) -> Scenario:
+    """Each paused reply is added after the one before, however many there are."""
+    script = [*(paused(draw) for _ in range(11)), *(paused(draw, "compaction") for _ in range(2))]
+    return with_pauses(to_the_end([*script, say(verdict(draw))], Shift()))
 
 
 def paused_for_ever(draw: Draw) -> Scenario:
@@ -199,13 +372,33 @@ def paused_for_ever(draw: Draw) -> Scenario:
     return on_budget(script, summary("calls", spent(2, 0)), Budget(calls=2), calls=2, why=why)
 
 
+def a_second_budget_after_a_pause(draw: Draw) -> Scenario:
+    """A limit leaves a paused reply at the end of `history`. The next run sends it as it is."""
+    last, budgets = verdict(draw), (Budget(tokens=1), Budget())
+    why = "A limit ended one run at a pause, and a second was given the same `history` list."
+    script = [paused(draw, "compaction"), say(last)]
+    return with_pauses(on_budget(script, summary("done", spent(1, 0), last), *budgets, why=why))
+
+
 def generated(draw: Draw, size: int) -> Scenario:
     """Whatever the model does, the run ends at its last reply, or sooner at the budget."""
-    steps = [draw.choice([checks, paused])(draw) for _ in range(size)]
-    words, reason = draw.sentence(), draw.choice(list(ENDINGS))
-    affordable = draw.randint(1, size + 2)
-    calls = min(affordable, size + 1)
-    stats = spent(calls, sum(step.stop_reason == "tool_use" for step in steps[:calls]))
-    expect = summary(ENDINGS[reason], stats, words) if calls > size else summary("tokens", stats)
-    budget = Budget(tokens=affordable * 10_000 - draw.randrange(10_000))
-    return on_budget([*steps, say(words, stop_reason=reason)], expect, budget, calls=calls)
+    shift = Shift(earlier_work(draw.randrange(3)), awkward_tools(), slowness=draw.choice([1, 0.25]))
+    words, reason = verdict(draw), draw.choice(list(ENDINGS))
+    steps = [draw.choice([any_calls(draw), paused(draw, draw.choice(PAUSES))]) for _ in range(size)]
+    script = [replace(x, usage=any_usage(draw)) for x in [*steps, say(words, stop_reason=reason)]]
+
+    def after(calls: int) -> Stats:
+        return shift.stats([each.usage for each in script[:calls]], tool_runs(*script[:calls]))
+
+    # The limit falls between what has been spent before one of the calls, and after it.
+    calls, limit = draw.randint(size // 2 + 1, size + 1), draw.choice(LIMITS)
+    low, high = (
+        sum(astuple(stats.usage)) if limit == "tokens" else getattr(stats, limit)
+        for stats in (after(calls - 1), after(calls))
+    )
+    budget = Budget(**{limit: calls if limit == "calls" else (low + high) / 2})
+    ending, said = (ENDINGS[reason], words) if calls > size else (limit, None)
+    why = f"With {budget}, this run ends as {ending!r} after call {calls}."
+    return ends_so(
+        script, summary(ending, after(calls), said), [budget], shift, calls=calls, why=why
+    )

@@ -1,7 +1,7 @@
 """The scenarios of chapter 6's tracks. The twin's tools answer with what the model must hear."""
 
-import copy
-from collections.abc import Callable
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,22 +9,24 @@ from looplab.given import Tool
 from looplab.given.budgets import DENIED, Budget, left_out
 from looplab.given.on_call import read_log, restart
 from looplab.proof import Draw, Finding, Run, Scenario, Stage, ToolRun, error_names
-from looplab.scripted import blocks_in, reply, say, tool_use, words_in
+from looplab.scripted import Reply, blocks_in, reply, say, text, tool_use, words_in
 
-from .plays import checks, opening, run_on
-
-
-def stand_in(tool: Tool, call: Callable[[Any], object]) -> Any:
-    """A tool with the same definition, which does something else."""
-    other: Any = copy.copy(tool)
-    other.call = call
-    return other
+from .permissions import User
+from .plays import SERVICES, checks, opening, run_on, stand_in, verdict
+from .scripts import paused
+from .services import UNKNOWN_TOOL, any_calls, asks, awkward_tools, earlier_work
 
 
 def ending_of(stage: Stage, tools: list[Tool], **flags: Any) -> str:
+    return _ending(stage, opening(), stage.watch(tools), Budget(), flags)
+
+
+def _ending(
+    stage: Stage, history: list[Any], tools: list[Tool], budget: Budget, flags: dict[str, Any]
+) -> str:
     if stage.by_hand:
-        return run_on(stage, opening(), stage.watch(tools), Budget(), **flags).ending
-    return str(stage.code.run(stage.client, opening(), stage.watch(tools)).stop_reason)
+        return run_on(stage, history, tools, budget, **flags).ending
+    return str(stage.code.run(stage.client, history, tools).stop_reason)
 
 
 def reads(draw: Draw, log: str, heard: str, max_output: int, why: str) -> Scenario:
@@ -36,7 +38,7 @@ def reads(draw: Draw, log: str, heard: str, max_output: int, why: str) -> Scenar
 
     return Scenario(
         play=play,
-        replies=[checks(draw), say("I see.")],
+        replies=[checks(draw), say(verdict(draw))],
         expect="done",
         compare="prefix",
         advice={"wrong-tool-result": why},
@@ -44,7 +46,9 @@ def reads(draw: Draw, log: str, heard: str, max_output: int, why: str) -> Scenar
 
 
 def noise(draw: Draw, length: int) -> str:
-    return "".join(draw.choices("abcdeéfghij", k=length))
+    """This many characters of a log. Some of them take more than one byte."""
+    lines = (f"{draw.choice(SERVICES)}: délai {draw.randrange(999)} ms 🔥\n" for _ in range(length))
+    return "".join(line for line, _ in zip(lines, range(length // 15 + 1), strict=False))[:length]
 
 
 def a_huge_log(draw: Draw, head: int = 20, tail: int = 20, middle: int = 50_000) -> Scenario:
@@ -58,70 +62,149 @@ def a_huge_log(draw: Draw, head: int = 20, tail: int = 20, middle: int = 50_000)
 def a_log_that_just_fits(draw: Draw) -> Scenario:
     """An output of max_output characters or fewer goes back as it is."""
     log = noise(draw, draw.randint(30, 60))
-    return reads(draw, log, log, len(log), "This output fits, so leave it alone.")
+    return reads(
+        draw, log, log, len(log), f"This output has just max_output={len(log)} characters."
+    )
+
+
+def an_empty_log(draw: Draw) -> Scenario:
+    """Nothing is left out of an empty output, so it gets no note, even with `max_output=0`."""
+    return reads(draw, "", "", 0, "This output is empty, and max_output is 0.")
 
 
 def a_huge_error(draw: Draw) -> Scenario:
     """An error's message can be as long as any output. Cap it too, and keep it an error."""
-    cause = f"the {draw.word()} is full"
+    cause = f"the disk of {draw.choice(SERVICES)} is full"
 
     def fail(_: object) -> str:
         raise OSError("." * 50_000 + cause)
 
     def short(run: Run) -> Finding | None:
-        for call in run.calls:
-            for result in blocks_in(call.request["messages"], "tool_result"):
-                if (length := len(words_in(result["content"]))) > 200 + len(left_out(50_000)):
-                    message = f"Your error result has {length} characters. Cap errors too."
-                    return Finding("uncapped-error", message)
+        for result in blocks_in(run.calls[-1].request["messages"], "tool_result"):
+            said = words_in(result["content"])
+            note = re.search(re.escape(left_out(0)).replace("0", r"(\d{5})"), said)
+            if not (note and note.start() == len(said) - note.end() == 100):
+                return Finding(
+                    "uncapped-error",
+                    f"Your error result has {len(said)} characters. Cap errors too, by the same "
+                    "rule: with max_output=200, that is 100 characters, the note and 100 more.",
+                )
         return None
 
     return Scenario(
         play=lambda stage: ending_of(stage, [stand_in(read_log, fail)], max_output=200),
-        replies=[checks(draw), say("I see.")],
+        replies=[checks(draw), say("A disk is full.")],
+        expect="done",
+        calls=2,
+        compare="prefix",
+        facts=[lambda run: short(run) if run.calls else None, error_names(cause)],
+    )
+
+
+def _as_heard(tool: Tool, max_output: int) -> Any:
+    """The twin's tool, which does the cutting itself."""
+
+    def run(input: Any) -> str:
+        characters = list(str(tool.call(input)))
+        if (excess := len(characters) - max_output) > 0:
+            characters[max_output // 2 : max_output // 2 + excess] = left_out(excess)
+        return "".join(characters)
+
+    return stand_in(tool, run)
+
+
+def with_tracks(
+    replies: Sequence[Reply],
+    *,
+    max_output: int | None = None,
+    answers: Sequence[object] | None = None,
+    history: list[Any] | None = None,
+) -> Scenario:
+    """A run with either track, or both. `answers` has the user's answer to each tool call."""
+    user = None if answers is None else User(replies, answers)
+
+    def play(stage: Stage) -> object:
+        tools, flags = awkward_tools(), dict[str, Any]()
+        if max_output is not None:
+            flags["max_output"] = max_output
+            tools = tools if stage.by_hand else [_as_heard(tool, max_output) for tool in tools]
+        tools = stage.watch(tools)
+        if user:
+            flags["allow"] = lambda name, input: user.answer(name, input)
+            tools = [user.guarding(stage, tool) for tool in tools]
+        return _ending(stage, history or opening(), tools, Budget(calls=len(replies)), flags)
+
+    def disobeyed(run: Run, finding: Finding) -> Finding | None:
+        if not user or finding.cause in ("ran-denied", "not-asked"):
+            return None
+        if finding.cause == "too-few-calls" and not all(user.answers[: len(user.questions)]):
+            goes_on = "The user denied a call. The model must hear that, and the run goes on."
+            return replace(finding, message=f"{finding.message}\n{goes_on}")
+        return user.was_obeyed(run)
+
+    flags = f"`max_output` is {max_output}" + ", and `allow` is given too" * bool(user)
+    return Scenario(
+        play=play,
+        replies=replies,
         expect="done",
         compare="prefix",
-        facts=[short, error_names(cause)],
+        facts=[user.was_obeyed] if user else [],
+        diagnoses=[disobeyed],
+        advice={} if max_output is None else {"wrong-tool-result": f"In this run, {flags}."},
     )
+
+
+def many_long_logs(draw: Draw) -> Scenario:
+    """Each new result is capped by itself, and once. Nothing else in the history is touched."""
+    first = asks("read_log archive", "restart shop", "read_log café", "read_log archive")
+    wordy = replace(first, blocks=(text(f"{verdict(draw)} I will look further."), *first.blocks))
+    script = [wordy, asks("read_log shop", "read_log idle"), checks(draw), say(verdict(draw))]
+    return with_tracks(script, max_output=draw.choice([13, 15]), history=earlier_work(2))
 
 
 def one_restart_is_denied(draw: Draw) -> Scenario:
     """Ask once for each call, before it runs. A denied call gets DENIED, and the rest still run."""
-    vital, spare, other = draw.words(3)
-    asked = [("restart", spare), ("restart", vital), ("read_log", vital), ("restart", other)]
-    calls = [tool_use(name, {"service": service}) for name, service in asked]
+    vital, spare, other = draw.sample(SERVICES, 3)
+    first = asks(f"restart {spare}", f"restart {vital}", f"read_log {vital}")
+    script = [first, asks(f"restart {other}"), say(f"I left {vital} alone, as you asked.")]
+    return with_tracks(script, answers=[True, False, True, True])
 
-    def play(stage: Stage) -> object:
-        questions: list[Any] = []
 
-        def allow(name: str, input: object) -> bool:
-            questions.append([name, input])
-            return (name, input) != ("restart", {"service": vital})
+def the_user_thinks_again(draw: Draw) -> Scenario:
+    """Ask every time, even about the very same call. Neither a yes nor a no is remembered."""
+    again = f"restart {draw.choice(SERVICES)}"
+    script = [asks(again, again), asks(again), asks(again), asks(again), say(verdict(draw))]
+    return with_tracks(script, answers=[True, False, True, False, True])
 
-        def guarded(input: Any) -> object:
-            if stage.by_hand and ["restart", input] not in questions:
-                stage.stop("not-asked", f"Your code ran restart({input}) without asking first.")
-            if stage.by_hand and input["service"] == vital:
-                stage.stop("ran-denied", f"Your code ran restart({input}), which was denied.")
-            if input["service"] == vital:
-                raise PermissionError(DENIED)
-            return restart.call(input)
 
-        ending = ending_of(stage, [read_log, stand_in(restart, guarded)], allow=allow)
-        return {"ending": ending, "questions": questions}
+def everything_is_denied(draw: Draw) -> Scenario:
+    """Ask about any tool. Only a true answer is a yes, and no number of noes ends the run."""
+    calls = [f"{name} {draw.choice(SERVICES)}" for name in ("read_log", UNKNOWN_TOOL, "restart")]
+    script = [asks(*calls), *map(asks, calls), say("I can do nothing without permission.")]
+    return with_tracks(script, answers=[False, False, False, False, False, None])
 
-    def less_the_denied(run: Run) -> Run:
-        return replace(
-            run, steps=[x for x in run.steps if not (isinstance(x, ToolRun) and x.error)]
-        )
 
-    goes_on = "A denial is a result like any other. The model hears it, and the run goes on."
-    return Scenario(
-        play=play,
-        replies=[reply(*calls[:3]), reply(calls[3]), say("I left one of them alone.")],
-        expect={"ending": "done", "questions": [[call["name"], call["input"]] for call in calls]},
-        compare="prefix",
-        align=less_the_denied,
-        facts=[error_names("denied")],
-        advice={"unanswered-call": goes_on, "too-few-calls": goes_on},
+def allowed_and_awkward(draw: Draw) -> Scenario:
+    """A call that is allowed is answered as ever: in full, or with the tool's own error."""
+    calls = asks("read_log archive", "read_log vault", f"{UNKNOWN_TOOL} shop", "read_log idle")
+    return with_tracks([calls, say(verdict(draw))], answers=[True] * 4)
+
+
+def capped_and_asked(draw: Draw) -> Scenario:
+    """With both `allow` and `max_output`, each call is asked about, and each output is capped."""
+    calls = asks("read_log archive", "restart shop", "read_log archive")
+    script = [calls, say(verdict(draw))]
+    scenario = with_tracks(script, max_output=len(DENIED) + 9, answers=[True, False, True])
+    return replace(scenario, together_with="A")
+
+
+def generated_with_both_tracks(draw: Draw, size: int) -> Scenario:
+    """Whatever the model asks for and the user answers, both tracks' rules hold together."""
+    steps = [paused(draw) if draw.random() < 0.2 else any_calls(draw) for _ in range(size)]
+    calls = sum(block["type"] == "tool_use" for each in steps for block in each.blocks)
+    scenario = with_tracks(
+        [*steps, say(verdict(draw))],
+        max_output=draw.randrange(len(DENIED), 3000),
+        answers=[draw.random() < 0.6 for _ in range(calls)],
     )
+    return replace(scenario, together_with="A")

@@ -1,8 +1,10 @@
+from tests.chapters.cases import Right
 from tests.support import Wrong
 
 CHECK = "while not (limit := limit_reached(budget, stats())):"
 COUNT = "        usage += usage_of(reply)\n"
 PAUSED = 'reply.stop_reason in ("pause_turn", "compaction")'
+GOES_ON = 'reply.stop_reason == "tool_use" and asked'
 RESUME = "history.append(turn)"
 OVER = "if limit := limit_reached(budget, stats()):\n            return Report(limit, stats())\n"
 ASK = "if allow and not allow(call.name, call.input):"
@@ -38,7 +40,7 @@ WRONG = [
         {CHECK: "while not (calls and (limit := limit_reached(budget, stats()))):"},
     ),
     Wrong("a limit is a success", "4", "got 'done'", {"Report(limit,": 'Report("done",'}),
-    Wrong("checks before the tools", "4", "tools have run", {COUNT: f"{COUNT}        {OVER}"}),
+    Wrong("checks before the tools", "4", "and all its results", {COUNT: f"{COUNT}        {OVER}"}),
     Wrong(
         "a limit hides a success",
         "4",
@@ -47,8 +49,8 @@ WRONG = [
     ),
     Wrong(
         "works on a copy",
-        "4",
-        "the same `history` list",
+        "3",
+        "and not to a copy",
         {"    started, calls": "    history = list(history)\n    started, calls"},
     ),
     Wrong(
@@ -73,7 +75,7 @@ WRONG = [
         "runs a truncated call",
         "5",
         "'max_tokens' ends the run",
-        {'reply.stop_reason == "tool_use" and asked': "asked"},
+        {GOES_ON: 'reply.stop_reason in ("tool_use", "max_tokens") and asked'},
     ),
     Wrong("pause_turn is final", "6", "'pause_turn' is not the end", {PAUSED: "False"}),
     Wrong(
@@ -120,6 +122,11 @@ WRONG = [
         "skips a denied call",
         "B",
         "A denial is a result",
-        {"for call in asked]": "for call in asked if not allow or allow(call.name, call.input)]"},
+        {
+            "allow) for call in asked]": "None) for call in asked "
+            "if not allow or allow(call.name, call.input)]"
+        },
     ),
 ]
+
+RIGHT = [Right("on the beta endpoint", {"client.messages": "client.beta.messages"})]
