@@ -109,7 +109,7 @@ class _Session:
                 self.waiting = [block for block in reply.content if block.type == "tool_use"]
                 if reply.stop_reason != "tool_use" or not self.waiting:
                     self.answer = reply
-                self.history.append({"role": "assistant", "content": fields["content"]})
+                self.history.append({"role": "assistant", "content": _sendable(fields["content"])})
                 self.history.append({"role": "user", "content": []})
             case {"started": id}:
                 self.started.add(id)
@@ -120,6 +120,11 @@ class _Session:
                 summary = Message.construct(**fields)
                 self.usage += usage_of(summary)
                 self.history = _compacted(self.history, reopening(self.job, text_of(summary)))
+
+
+def _sendable(blocks: list[Any]) -> list[Any]:
+    """The API refuses a blank text block, even one that it wrote."""
+    return [block for block in blocks if block["type"] != "text" or block["text"].strip()]
 
 
 def _next_result(session: _Session, tools: Sequence[Tool]) -> object:
@@ -145,7 +150,7 @@ def _is_too_long(session: _Session, tokens: int) -> bool:
 def _summary(history: list[Any], ask: Callable[[list[Any]], Message]) -> Message:
     old, _ = _split(history)
     summary = ask([*old, {"role": "user", "content": SUMMARISE}])
-    if summary.stop_reason != "end_turn" or not text_of(summary):
+    if summary.stop_reason != "end_turn" or not text_of(summary).strip():
         raise NoSummary(f"The summary is empty or cut short ({summary.stop_reason}).")
     return summary
 

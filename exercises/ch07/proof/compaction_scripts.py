@@ -2,29 +2,30 @@
 
 import json
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from typing import Any
 
 from looplab.given.journals import SUMMARISE, Ending, reopening
-from looplab.proof import Draw, Run, Scenario, Stage
-from looplab.scripted import Call, Reply, reply, say, thinking, truncated
+from looplab.proof import Draw, Finding, Run, Scenario, Stage
+from looplab.scripted import Call, Reply, reply, say, text, thinking, tool_use, truncated
 
-from .plays import invoices, job_for, pays, session, with_lost_calls, without_kills
-from .scripts import total
-
-THINKING = ("thinking", "redacted_thinking")
-
-
-@dataclass(frozen=True)
-class Holds:
-    """What one request must hold. Each reply makes one payment, and goes by its number."""
-
-    opening: str
-    replies: Sequence[int]
-    stripped: Collection[int] = ()  # Those that have lost their thinking.
-    summarise: bool = False
+from .compactions import THINKING, Holds, blocks_of, check_request
+from .diagnoses import advised, wrong_at
+from .plays import (
+    SEALED,
+    Session,
+    all_paid,
+    any_calls,
+    invoices,
+    job_for,
+    moments,
+    pays,
+    session,
+    with_lost_calls,
+    without_kills,
+)
+from .scripts import A_LONG_YEAR, total
 
 
 def sized(draw: Draw, tokens: int) -> dict[str, int]:
@@ -32,70 +33,6 @@ def sized(draw: Draw, tokens: int) -> dict[str, int]:
     counts = draw.usage()
     counts["cache_read_input_tokens"] += tokens - sum(counts.values())
     return counts
-
-
-def blocks_of(messages: Sequence[Any], *kinds: str) -> list[Any]:
-    return [block for each in messages for block in each["content"] if block["type"] in kinds]
-
-
-def check_request(stage: Stage, stated: Sequence[Holds], call: Call) -> None:
-    """Stop the run if this request is not the next of those stated."""
-    answered = [each for each in stage.model.calls[:-1] if not each.fault]
-    if len(answered) >= len(stated) or (call.refusal and call.refusal.rule == "malformed"):
-        return
-    holds, messages = stated[len(answered)], call.request["messages"]
-    said = [
-        block["text"] for block in blocks_of([x for x in messages if x["role"] == "user"], "text")
-    ]
-    at = f"At call {len(stage.model.calls)}, your"
-    if holds.summarise and SUMMARISE not in said:
-        stage.stop(
-            "not-compacted",
-            f"{at} code should send SUMMARISE: the last reply's four counts add up to more than "
-            "`compact_at`. Cached tokens fill the context like any others.",
-        )
-    if SUMMARISE in said and not holds.summarise:
-        stage.stop(
-            "compacts-early",
-            f"{at} code asks for a summary that is not due. The last reply must be over "
-            "`compact_at`, and the history must have more than KEEP_REPLIES replies.",
-        )
-    if call.refusal and call.refusal.rule in ("stray-result", "unanswered-call"):
-        why = f"The API would refuse this request: {call.refusal.why}"
-        stage.stop("split-pair", f"{at} compaction splits a call from its result. {why}")
-    if said != [holds.opening, *[SUMMARISE] * holds.summarise]:
-        stage.stop(
-            "wrong-opening",
-            f"{at} history does not open as it should. Its one user text is the job, or "
-            "`reopening(job, summary)` with the journal's own job and the latest summary, which a "
-            "kill must not lose.",
-        )
-    replies = [
-        each.reply for each in answered if each.reply and blocks_of([each.reply], "tool_use")
-    ]
-    ids = [block["id"] for block in blocks_of(replies, "tool_use")]
-    held = [n for n, id in enumerate(ids, 1) if id in json.dumps(messages)]
-    if held != list(holds.replies):
-        message = f"{at} request holds replies {held}, and should hold {list(holds.replies)}."
-        stage.stop("wrong-cut", message)
-    thoughts = blocks_of([replies[n - 1] for n in held if n not in holds.stripped], *THINKING)
-    if any(block not in thoughts for block in blocks_of(messages, *THINKING)):
-        stage.stop(
-            "kept-thinking",
-            f"{at} request has a kept reply's thinking or redacted_thinking block. What came "
-            "before it has changed, so the API would refuse it.",
-        )
-    if blocks_of(messages, *THINKING) != thoughts:
-        message = f"{at} request lacks thinking that is still valid. Strip only the kept replies."
-        stage.stop("dropped-thinking", message)
-    spoken = [x for x in messages if x["role"] == "assistant"]
-    wanted = blocks_of([replies[n - 1] for n in held], "text", "tool_use")
-    receipts = [ran.output for n, ran in enumerate(stage.run.tools, 1) if n in held]
-    results = [x["text"] for x in blocks_of(blocks_of(messages, "tool_result"), "text")]
-    if blocks_of(spoken, "text", "tool_use") != wanted or results != receipts:
-        stage.stop("changed-reply", f"{at} request changes a reply's text, calls or results.")
-    if answered and {**call.request, "messages": []} != {**answered[0].request, "messages": []}:
-        stage.stop("wrong-setting", f"{at} request's settings are not those of the first call.")
 
 
 def first_calls(count: int) -> Callable[[Run], Run]:
@@ -109,44 +46,88 @@ def first_calls(count: int) -> Callable[[Run], Run]:
     return align
 
 
-def compacts_twice(draw: Draw, kills: Collection[str] = ()) -> Scenario:
-    """Past `compact_at` tokens, a summary replaces all but the last KEEP_REPLIES = 2 replies."""
-    due, done, limit = invoices(draw, 6), draw.sentence(), draw.randrange(50_000, 90_000)
-    sizes = [limit + 500, limit + 900, limit, limit + 1, 4_000, limit + 700]
-    work = [pays(each, usage=sized(draw, n)) for each, n in zip(due, sizes, strict=True)]
-    hidden = {"type": "redacted_thinking", "data": draw.word()}
-    work[3] = replace(work[3], blocks=(hidden, *work[3].blocks))
-    first, second = (draw.sentence() for _ in range(2))
-    summaries = [say(each, usage=sized(draw, limit + 300)) for each in (first, second)]
-    last = say(done, usage=sized(draw, limit + 200))
-    replies = [*work[:4], summaries[0], *work[4:], summaries[1], last]
-    job = job_for(due)
-    stated = [
-        *(Holds(job, range(1, number)) for number in (1, 2, 3, 4)),
-        Holds(job, [1, 2], summarise=True),
-        Holds(reopening(job, first), [3, 4], stripped=[3, 4]),
-        Holds(reopening(job, first), [3, 4, 5], stripped=[3, 4]),
-        Holds(reopening(job, first), [3, 4], stripped=[3, 4], summarise=True),
-        Holds(reopening(job, second), [5, 6], stripped=[5, 6]),
-    ]
+def so_far(draw: Draw, lines: int = 1) -> str:
+    """A summary, of any length."""
+    batches = (draw.randrange(1000, 9999) for _ in range(lines))
+    return "\n".join(f"Batch {batch} is paid, and nothing in it is in doubt." for batch in batches)
+
+
+def planned(
+    draw: Draw, job: str, work: Sequence[Reply], limit: int
+) -> tuple[list[Reply], list[Holds]]:
+    """The script with a summary wherever one is due, and what each request must hold."""
+    script: list[Reply] = []
+    stated, holds = [], Holds(job, [])
+    for number, each in enumerate(work, 1):
+        if len(holds.replies) > 2 and sum((script[-1].usage or {}).values()) > limit:
+            summary, kept = so_far(draw, draw.choice([1, 100])), holds.replies[-2:]
+            halves = text(summary[:20]), text(summary[20:])
+            script.append(reply(thinking(), *halves, usage=sized(draw, limit + 3000)))
+            stated.append(replace(holds, replies=holds.replies[:-2], summarise=True))
+            holds = Holds(reopening(job, summary), kept, stripped=kept)
+        script.append(each)
+        stated.append(holds)
+        holds = replace(holds, replies=[*holds.replies, number])
+    return script, stated
+
+
+def compacting(
+    draw: Draw,
+    job: str,
+    work: Sequence[Reply],
+    limit: int,
+    kills: Collection[str] | float = (),
+    **flags: object,
+) -> Scenario:
+    """A session with just the calls for `work`. `kills` may be the chance of one at each moment."""
+    replies, stated = planned(draw, job, work, limit)
+    if isinstance(kills, int | float):
+        kills = [moment for moment in moments(replies) if draw.random() < kills]
+    deaths, last = kills, work[-1]
+    ends = ("cap", "") if last.stop_reason == "tool_use" else ("end_turn", last.blocks[-1]["text"])
 
     def play(stage: Stage) -> object:
         if stage.by_hand:
-            stage.before_call(partial(check_request, stage, stated))
-        return session(stage, [job, "Carry on."], kills, max_calls=7, compact_at=limit)
+            stage.before_call(partial(check_request, stage, stated, kills=deaths))
+        books = Session(stage, deaths, A_LONG_YEAR)
+        ending = books.run([job, "Carry on."], len(work), compact_at=limit, **flags)
+        return replace(ending, saved=round(ending.saved, 3))
 
+    def miscounts(run: Run, finding: Finding) -> Finding | None:
+        cap = f"`max_calls` is {len(work)}."
+        if finding.cause == "too-few-calls":
+            return advised(finding, f"{cap} A summary does not count towards it.")
+        if finding.cause != "too-many-calls" or ends[0] != "cap":
+            return None
+        advice = (
+            f"{cap} The session has that many replies, counting those that a summary has "
+            "replaced. No further call is due, not even for a summary."
+        )
+        return advised(finding, advice)
+
+    ordinary = len(list(takewhile(lambda holds: not holds.summarise, stated)))
     return Scenario(
         play=play,
-        replies=with_lost_calls(replies, kills),
-        runner_replies=[*work, last],
-        expect=Ending("end_turn", done, total(replies)),
+        replies=with_lost_calls(replies, deaths),
+        runner_replies=work,
+        expect=Ending(ends[0], ends[1], total(replies)),
         compare="prefix",
-        align=first_calls(4),
-        advice={
-            "wrong-result": "A summary adds to the usage.",
-            "too-few-calls": "A summary does not count towards `max_calls`.",
-        },
+        align=first_calls(ordinary),
+        diagnoses=[
+            miscounts,
+            wrong_at({"usage": "Each reply and each summary adds to the usage."}),
+        ],
     )
+
+
+def compacts_twice(draw: Draw, kills: Collection[str] = ()) -> Scenario:
+    """Past `compact_at` tokens, a summary replaces all but the last KEEP_REPLIES = 2 replies."""
+    due, limit = invoices(draw, 6), draw.randrange(50_000, 90_000)
+    sizes = [limit + 500, limit + 900, limit, limit + 1, 4_000, limit + 700]
+    work = [pays(each, usage=sized(draw, n)) for each, n in zip(due, sizes, strict=True)]
+    work[3] = replace(work[3], blocks=(SEALED, *work[3].blocks))
+    last = say(all_paid(draw), usage=sized(draw, limit + 200))
+    return compacting(draw, job_for(due), [*work, last], limit, kills)
 
 
 def killed_while_compacting(draw: Draw) -> Scenario:
@@ -155,25 +136,58 @@ def killed_while_compacting(draw: Draw) -> Scenario:
     return compacts_twice(draw, kills)
 
 
+def compacts_up_to_the_cap(draw: Draw) -> Scenario:
+    """A summary may be due before every call. The cap counts all the replies, and no summary."""
+    due, limit = invoices(draw, 2), draw.randrange(3000, 4000)
+    look = reply(thinking(), tool_use("statement", {}), *pays(*due).blocks[2:])
+    steps = [look, any_calls(draw, due), look, *(any_calls(draw, due) for _ in range(3))]
+    work = [replace(each, usage=sized(draw, limit + 1)) for each in steps]
+    return compacting(draw, job_for(due), work, limit, ["after reply 7"])
+
+
+def any_session(draw: Draw, size: int, **flags: object) -> Scenario:
+    due, limit = invoices(draw, 2), draw.randrange(5_000, 200_000)
+    steps = [*(any_calls(draw, due) for _ in range(size)), say(all_paid(draw))]
+    overs = [1 if n == size else draw.choice([-900, 0, 1]) for n in range(1, size + 2)]
+    work = [replace(x, usage=sized(draw, limit + n)) for x, n in zip(steps, overs, strict=True)]
+    return compacting(draw, job_for(due), work, limit, 0.25, **flags)
+
+
+def generated_compactions(draw: Draw, size: int) -> Scenario:
+    """Whatever the replies hold, and wherever a kill comes, compaction follows the same rules."""
+    return any_session(draw, size)
+
+
 def a_bad_summary(draw: Draw, bad: Reply, advice: str) -> Scenario:
-    due, limit, done = invoices(draw, 3), draw.randrange(50_000, 90_000), draw.sentence()
+    due, limit, done = invoices(draw, 3), draw.randrange(50_000, 90_000), all_paid(draw)
     work = [pays(each, usage=sized(draw, limit + 1)) for each in due]
-    job, summary = job_for(due), draw.sentence()
+    job, summary = job_for(due), so_far(draw)
     stated = [
         *(Holds(job, range(1, number)) for number in (1, 2, 3)),
         *[Holds(job, [1], summarise=True)] * 2,
         Holds(reopening(job, summary), [2, 3], stripped=[2, 3]),
     ]
 
+    sessions: list[Session] = []
+
     def play(stage: Stage) -> object:
         def check(call: Call) -> None:
-            if len(stage.model.calls) == 5 and not stage.run.shown:
-                stage.stop("bad-summary", f"Your code does not raise NoSummary. {advice}")
+            if len(stage.model.calls) == 5 and not sessions[0].process.deaths:
+                stage.stop("bad-summary", "Your code goes on after a bad summary.")
             check_request(stage, stated, call)
 
         if stage.by_hand:
             stage.before_call(check)
-        return session(stage, [job], compact_at=limit).text
+        sessions.append(Session(stage))
+        return sessions[0].run([job], compact_at=limit).text
+
+    def trusts_it(run: Run, finding: Finding) -> Finding | None:
+        if len(run.calls) < 4 or SUMMARISE not in json.dumps(run.calls[3].body):
+            return None
+        if not sessions[0].process.deaths and finding.cause != "crash":
+            return Finding("bad-summary", f"Your code does not raise NoSummary. {advice}")
+        nothing = "The last process raised NoSummary, so the history is as it was before."
+        return advised(finding, nothing if finding.cause == "not-compacted" else None)
 
     return Scenario(
         play=play,
@@ -182,17 +196,24 @@ def a_bad_summary(draw: Draw, bad: Reply, advice: str) -> Scenario:
         expect=done,
         compare="prefix",
         align=first_calls(3),
-        advice={"not-compacted": "The last process raised NoSummary, so nothing has changed."},
+        diagnoses=[trusts_it],
     )
 
 
 def a_summary_cut_short(draw: Draw) -> Scenario:
     """A summary that does not stop with `end_turn` replaces nothing: raise NoSummary."""
     advice = "This summary stopped with 'max_tokens'."
-    return a_bad_summary(draw, truncated(say(draw.sentence())), advice)
+    return a_bad_summary(draw, truncated(say(so_far(draw))), advice)
 
 
 def an_empty_summary(draw: Draw) -> Scenario:
     """A summary with no text replaces nothing: raise NoSummary."""
     advice = "This summary has no text."
-    return a_bad_summary(draw, reply(thinking(draw.sentence())), advice)
+    return a_bad_summary(draw, reply(thinking("There is little to say.")), advice)
+
+
+def a_summary_that_stops_with(draw: Draw, reason: str = "tool_use") -> Scenario:
+    """Only `end_turn` gives a summary. Any other stop reason raises NoSummary, and runs no tool."""
+    calls = [tool_use("statement", {})] if reason == "tool_use" else []
+    bad = reply(text("Let me look at the statement first."), *calls, stop_reason=reason)
+    return a_bad_summary(draw, bad, f"This summary stopped with {reason!r}.")

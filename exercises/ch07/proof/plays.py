@@ -7,7 +7,8 @@ from pathlib import Path
 from looplab.given.journals import Ending, NoSummary
 from looplab.given.payments import Bank
 from looplab.proof import Draw, Run, Stage
-from looplab.scripted import Reply, interrupted, reply, say, text, thinking, tool_use
+from looplab.scripted import Reply, interrupted, reply, say, text, thinking, tool_use, web_search
+from looplab.scripted.replies import Json
 
 from .kills import Killed, Process
 
@@ -15,6 +16,8 @@ Invoice = tuple[str, int]
 
 BANK = Bank(Path())  # Each play gives it new books. Its tools are slow to make, so they are kept.
 TOOLS = BANK.tools()
+UNKNOWN_TOOL = "refund"
+SEALED = {"type": "redacted_thinking", "data": "c2VhbGVk"}
 
 
 def invoices(draw: Draw, count: int) -> list[Invoice]:
@@ -30,12 +33,40 @@ def pays(*due: Invoice, usage: dict[str, int] | None = None) -> Reply:
     return reply(thinking(f"{due[0][0]} is next."), text("Paying."), *calls, usage=usage)
 
 
+def all_paid(draw: Draw) -> str:
+    return f"The invoices are paid. I have filed them as batch {draw.randrange(1000, 9999)}."
+
+
+def any_calls(draw: Draw, due: Sequence[Invoice]) -> Reply:
+    """One to three calls: payments, often the same one again, statements, and calls that fail."""
+    name, amount = draw.choice(due)
+    choices = [
+        *[tool_use("pay", {"supplier": name, "amount": amount})] * 3,
+        tool_use("pay", {"supplier": "Müller & Søn", "amount": amount}),
+        tool_use("pay", {"supplier": name, "amount": 0}),
+        tool_use("statement", {}),
+        tool_use(UNKNOWN_TOOL, {"supplier": name}),
+    ]
+    before = [
+        [thinking()],
+        [thinking(f"{name} is next."), text("Paying.\n")],
+        [SEALED, thinking()],
+        web_search(f"{name} bank details", f"{name} has not changed its bank."),
+    ]
+    calls = draw.choices(choices, k=draw.randint(1, 3))
+    return reply(*draw.choice(before), *calls, usage=draw.usage())
+
+
+def calls_of(replies: Sequence[Reply]) -> list[Json]:
+    return [block for each in replies for block in each.blocks if block["type"] == "tool_use"]
+
+
 def moments(replies: Sequence[Reply]) -> Iterator[str]:
     """Every moment at which a run of this script can be killed, in order."""
     tools = 0
     for number, each in enumerate(replies, 1):
         yield from (f"during call {number}", f"after reply {number}")
-        for _ in (block for block in each.blocks if block["type"] == "tool_use"):
+        for _ in (call for call in calls_of([each]) if call["name"] != UNKNOWN_TOOL):
             tools += 1
             yield from (f"inside tool {tools}", f"after tool {tools}")
 
@@ -56,6 +87,38 @@ def without_kills(run: Run) -> Run:
     return replace(run, steps=[step for step in run.steps if not any(step is x for x in lost)])
 
 
+class Session:
+    """One journal and one bank, and all the processes that work on them."""
+
+    def __init__(self, stage: Stage, kills: Collection[str] = (), books: str = "") -> None:
+        BANK.books = stage.folder / "books.txt"
+        if books:
+            BANK.books.write_text(books, encoding="utf-8")
+        self.stage, self.process = stage, Process(stage, kills)
+        self.tools = [self.process.mortal(tool) for tool in stage.watch(TOOLS)]
+
+    def run(self, jobs: Sequence[str], max_calls: int = 20, **flags: object) -> Ending:
+        """Go on until a process survives. Each is handed the next of `jobs`, or the last."""
+        stage, process, tools = self.stage, self.process, self.tools
+        if not stage.by_hand:
+            return stage.returned(stage.code.run(stage.client, jobs[0], tools, max_calls), Ending)
+        while True:
+            if process.deaths.count("NoSummary") > 2:
+                stage.stop("bad-summary", "Your code raises NoSummary again and again.")
+            job, jobs = jobs[0], jobs[1:] or jobs
+            try:
+                ending = stage.student.run(
+                    stage.client, process.journal, job, tools, max_calls, **flags
+                )
+                process.check_alive()
+            except (Killed, NoSummary) as death:
+                process.restart(type(death).__name__)
+            else:
+                ending = stage.returned(ending, Ending)
+                process.check_saved("returns")
+                return ending
+
+
 def session(
     stage: Stage,
     jobs: Sequence[str],
@@ -63,22 +126,5 @@ def session(
     max_calls: int = 20,
     **flags: object,
 ) -> Ending:
-    """Take one session to its end. Each process is handed the next of `jobs`, or the last."""
-    BANK.books = stage.folder / "books.txt"
-    process = Process(stage, kills)
-    tools = [process.mortal(tool) for tool in stage.watch(TOOLS)]
-    if not stage.by_hand:
-        return stage.returned(stage.code.run(stage.client, jobs[0], tools, max_calls), Ending)
-    while True:
-        job, jobs = jobs[0], jobs[1:] or jobs
-        try:
-            ending = stage.student.run(
-                stage.client, process.journal, job, tools, max_calls, **flags
-            )
-            process.check_alive()
-        except (Killed, NoSummary) as death:
-            process.restart(type(death).__name__)
-        else:
-            ending = stage.returned(ending, Ending)
-            process.check_saved("returns")
-            return ending
+    """Take one session to its end."""
+    return Session(stage, kills).run(jobs, max_calls, **flags)

@@ -93,7 +93,7 @@ def run(client, journal, job, tools, max_calls, *, compact_at=None, cache=None):
                 for block in calls:
                     if block["id"] not in answered:
                         answer(journal, block, tools)
-            if len(replies) == max_calls:
+            if len(replies) >= max_calls:
                 return ending(journal, "cap", "", cache)
             opening, pairs = conversation(journal)
             if compact_at and len(pairs) > 2 and sum(counts) > compact_at:

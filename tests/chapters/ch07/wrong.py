@@ -50,7 +50,7 @@ WRONG = [
         "drops thinking",
         "1",
         "drops the model's thinking",
-        {'"content": fields["content"]}': '"content": fields["content"][1:]}'},
+        {'_sendable(fields["content"])': 'fields["content"][1:]'},
     ),
     Wrong(
         "catches the kill",
@@ -194,7 +194,7 @@ WRONG = [
         "does not raise NoSummary",
         {'summary.stop_reason != "end_turn" or ': ""},
     ),
-    Wrong("caches only the system prompt", "B", "no breakpoint at its end", {AT_THE_END: ""}),
+    Wrong("caches only the system prompt", "B", "no BREAKPOINT at its end", {AT_THE_END: ""}),
     Wrong(
         "breakpoints pile up",
         "B",
