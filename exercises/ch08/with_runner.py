@@ -26,7 +26,8 @@ async def turn(
     )
     async for reply in runner:
         # --8<-- [end:runner]
-        history.append({"role": "assistant", "content": reply.content})
+        if reply.content:  # The API refuses an empty message.
+            history.append({"role": "assistant", "content": reply.content})
         if reply.stop_reason == "tool_use":
             history.append(await runner.generate_tool_call_response())
     if reply.stop_reason != "end_turn":

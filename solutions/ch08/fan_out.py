@@ -62,10 +62,12 @@ async def _turn(
         )
         if budget:
             budget.tokens -= sum(astuple(usage_of(reply)))
-        history.append({"role": "assistant", "content": reply.content})
+        # The API refuses a blank text block or an empty message, even one that it wrote.
+        if blocks := [each for each in reply.content if each.type != "text" or each.text.strip()]:
+            history.append({"role": "assistant", "content": blocks})
         if reply.stop_reason == "end_turn":
             return text_of(reply)
-        if reply.stop_reason != "tool_use":
+        if reply.stop_reason != "tool_use" or all(block.type != "tool_use" for block in blocks):
             raise WorkFailed(f"The model stopped with {reply.stop_reason}.")
         history.append(await answer_tool_calls_async(reply, tools))
     raise WorkFailed(f"The model still wanted tools after {MAX_CALLS} calls.")

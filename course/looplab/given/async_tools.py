@@ -6,6 +6,8 @@ from typing import Any, TypeAlias
 from anthropic.lib.tools import BetaAsyncFunctionTool
 from anthropic.types import Message, MessageParam, ToolResultBlockParam, ToolUseBlock
 
+from looplab.given.helpers import _complaint, _content_of
+
 __all__ = ["AsyncTool", "answer_tool_calls_async"]
 
 # What the SDK's `@beta_async_tool` makes of an `async def`.
@@ -24,6 +26,6 @@ async def _result(call: ToolUseBlock, tools: Sequence[AsyncTool]) -> ToolResultB
     if tool is None:
         return {**result, "content": f"There is no tool named {call.name}.", "is_error": True}
     try:
-        return {**result, "content": str(await tool.call(call.input))}
+        return {**result, "content": _content_of(await tool.call(call.input))}
     except Exception as error:
-        return {**result, "content": f"{type(error).__name__}: {error}", "is_error": True}
+        return {**result, "content": _content_of(_complaint(error)), "is_error": True}

@@ -1,13 +1,17 @@
 """What the scenarios of chapter 8 share: jobs, their scripts, and a fan-out at the gates."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
+from looplab.given.async_tools import AsyncTool
 from looplab.given.audits import Answer, Failed, Result, invoice_of, read_invoice
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import HttpError, Reply, reply, say, thinking, tool_use
 
 from . import event_loop
+from .budgets import books_of
+from .diagnoses import tools_ran_once, traffic, wrong_results
 from .gates import Beat, Gatekeeper
 
 Line = Reply | HttpError
@@ -43,6 +47,11 @@ def audits(draw: Draw, *calls: int) -> list[Job]:
     return [audit(draw, f"{word.title()} Ltd", n) for word, n in zip(words, calls, strict=True)]
 
 
+def about(draw: Draw) -> str:
+    """A supplier."""
+    return f"{draw.word().title()} Ltd"
+
+
 def failing(job: Job, ending: Line, reason: str = "") -> Job:
     """The job with another last line. Its result's reason must hold `reason`."""
     return replace(job, script=[*job.script[:-1], ending], result=Failed(reason))
@@ -56,25 +65,48 @@ def script_for(jobs: Sequence[Job]) -> dict[str, list[Line]]:
     return {text: [*script, say("Nobody should ask for this.")] for text, script in lines.items()}
 
 
-def beats_for(jobs: Sequence[Job], limit: int, pick: Callable[[list[int]], int]) -> list[Beat]:
-    """Answer every call. The first `limit` jobs that are unfinished must always be waiting."""
-    left = [job.calls for job in jobs]
+def beats_for(
+    jobs: Sequence[Job], limit: int, pick: Callable[[list[int]], int], *, slow: bool = False
+) -> list[Beat]:
+    """Answer every call. The first `limit` jobs that are unfinished must always be under way."""
+    steps = [_steps_of(job, slow) for job in jobs]
 
     def running() -> list[int]:
-        return [number for number, calls in enumerate(left) if calls][:limit]
+        return [number for number, left in enumerate(steps) if left][:limit]
 
-    beats = [Beat("start", "", [jobs[n].text for n in running()])]
+    def then(step: Beat) -> Beat:
+        due = [steps[number][0] for number in running()]
+        waiting = [each.what for each in due if each.does == "answer"]
+        return replace(step, waiting=waiting, reading=[x.what for x in due if x.does == "finish"])
+
+    beats = [then(Beat("start", "", []))]
     while running():
-        chosen = pick(running())
-        left[chosen] -= 1
-        beats.append(Beat("answer", jobs[chosen].text, [jobs[n].text for n in running()]))
+        beats.append(then(steps[pick(running())].pop(0)))
     return beats
+
+
+def _steps_of(job: Job, slow: bool) -> list[Beat]:
+    steps = []
+    for line in job.script[: job.calls]:
+        steps.append(Beat("answer", job.text, []))
+        if slow and isinstance(line, Reply) and line.stop_reason == "tool_use":
+            steps.append(Beat("finish", line.blocks[-1]["input"]["supplier"], []))
+    return steps
 
 
 def calls_in(beats: Sequence[Beat]) -> int:
     """Those that are answered, and those that are waiting when a cancellation comes."""
     cut_off = len(beats[-2].waiting) if beats[-1].does == "cancel" else 0
     return cut_off + sum(beat.does == "answer" for beat in beats)
+
+
+@dataclass(frozen=True)
+class Round:
+    """One call of `fan_out`. With no limit, the default applies."""
+
+    jobs: Sequence[Job]
+    limit: int | None
+    flags: Mapping[str, Any] = field(default_factory=dict)
 
 
 def fanned_out(
@@ -84,16 +116,42 @@ def fanned_out(
     beats: Sequence[Beat] = (),
     **flags: object,
 ) -> Scenario:
-    """Without `beats`, the latest job is answered first. With no limit, the default applies."""
-    keeper = Gatekeeper(beats or beats_for(jobs, limit or 3, max))
-    texts, limits = [job.text for job in jobs], [limit] if limit else []
+    """Without `beats`, the latest job is answered first."""
+    return in_rounds([Round(jobs, limit, flags)], beats, advice)
+
+
+def in_rounds(
+    rounds: Sequence[Round],
+    beats: Sequence[Beat] = (),
+    advice: Mapping[str, str] | None = None,
+    tool: AsyncTool = read_invoice,
+) -> Scenario:
+    """One fan-out after another, in one process. Their results come in one list."""
+    keeper = Gatekeeper(beats or _one_after_another(rounds))
+    jobs = [job for each in rounds for job in each.jobs]
+    budget = rounds[0].flags.get("budget") if len(rounds) == 1 else None
+    if budget:
+        keeper.also_check = books_of(budget, keeper)
+
+    async def by_hand(stage: Stage, tools: list[AsyncTool]) -> object:
+        client, results = stage.model.async_client, list[object]()
+        for each in rounds:
+            texts, limits = [job.text for job in each.jobs], [each.limit] if each.limit else []
+            returned = await stage.student.fan_out(client, tools, texts, *limits, **each.flags)
+            if texts != [job.text for job in each.jobs]:
+                stage.stop("changed-jobs", "Your code changes the caller's list of jobs.")
+            if not isinstance(returned, list):
+                return returned
+            results += returned
+        return results
 
     def play(stage: Stage) -> object:
-        client, tools = stage.model.async_client, stage.watch([read_invoice])
         if not stage.by_hand:
-            return event_loop.run(stage.code.one_after_another(client, tools, texts))
-        fan_out = stage.student.fan_out
-        results = keeper.play(stage, lambda _: fan_out(client, tools, texts, *limits, **flags))
+            client, texts = stage.model.async_client, [job.text for job in jobs]
+            return event_loop.run(stage.code.one_after_another(client, stage.watch([tool]), texts))
+        slow = any(beat.reading for beat in keeper.beats)
+        tools = stage.watch([keeper.slow(tool) if slow else tool])
+        results = keeper.play(stage, lambda _: by_hand(stage, tools))
         for job, result in zip(jobs, results if isinstance(results, list) else [], strict=False):
             _check_reason(stage, job.result, result)
         return results
@@ -103,9 +161,19 @@ def fanned_out(
         replies=script_for(jobs),
         calls=calls_in(keeper.beats),
         expect=[job.result for job in jobs],
+        facts=[tools_ran_once(keeper)],
         align=keeper.in_order_of_arrival,
-        advice={"too-many-calls": advice.get("extra-call", ""), **advice},
+        diagnoses=[traffic(keeper, budget), wrong_results([job.result for job in jobs])],
+        advice=advice or {},
     )
+
+
+def _one_after_another(rounds: Sequence[Round]) -> list[Beat]:
+    beats: list[Beat] = []
+    for each in rounds:
+        start, *rest = beats_for(each.jobs, each.limit or 3, max)
+        beats += [replace(beats.pop(), waiting=start.waiting) if beats else start, *rest]
+    return beats
 
 
 def _check_reason(stage: Stage, stated: Result, result: object) -> None:
@@ -114,8 +182,9 @@ def _check_reason(stage: Stage, stated: Result, result: object) -> None:
     if not isinstance(reason := result.reason, str):
         stage.stop("vague-failure", "The reason in a Failed is a string, not the exception itself.")
     if not isinstance(stated, Failed):
-        message = f"A job should give {type(stated).__name__}, but gives Failed({reason[:100]!r})."
+        message = f"A job should give {stated!r:.60}, but gives Failed({reason[:200]!r})."
         stage.stop("wrong-result", message)
     if stated.reason not in reason:
-        message = f"Your Failed says {reason[:60]!r}, and not what the exception said."
+        part = "only a part of" if stated.reason[:20] in reason else "and not"
+        message = f"Your Failed says {reason[:60]!r}, {part} what the exception said."
         stage.stop("vague-failure", message)

@@ -80,6 +80,7 @@ async def fan_out(client, tools, jobs, limit=3, *, budget=None):
     finally:
         for each in pool:
             each.cancel()
+        await asyncio.wait(pool)
     return [results[place] for place in sorted(results)]
 
 

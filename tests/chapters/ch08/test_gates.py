@@ -19,6 +19,7 @@ WAYS = {
     "            await asyncio.sleep(0)\n"
     "    finally:\n"
     "        [task.cancel() for task in tasks]\n"
+    "        await asyncio.gather(*tasks, return_exceptions=True)\n"
     "    return [task.result() for task in tasks]\n",
 }
 

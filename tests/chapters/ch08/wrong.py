@@ -85,7 +85,7 @@ WRONG = [
     Wrong(
         "bounds calls and not jobs",
         "3",
-        "from its first call to its last",
+        "keeps its place until it ends",
         {
             "    room = asyncio.Semaphore(limit)\n": "    room = asyncio.Semaphore(99)\n"
             "    calls, create = asyncio.Semaphore(limit), client.messages.create\n"
@@ -175,13 +175,13 @@ WRONG = [
     Wrong(
         "takes the call after the reply",
         "A",
-        "The workers overspend",
+        "from the shared one, before it is sent",
         {"    budget.calls -= 1\n": "", CHARGE: CHARGE + "            budget.calls -= 1\n"},
     ),
     Wrong(
         "a budget for each worker",
         "A",
-        "The workers overspend",
+        "from the shared one, before it is sent",
         {IN_ROOM: IN_ROOM.replace("budget", "budget and Budget(budget.calls, budget.tokens)")},
     ),
     Wrong(
