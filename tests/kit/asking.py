@@ -27,7 +27,7 @@ def request(*messages, **settings):
     return {"model": MODEL, "max_tokens": 100, "messages": [*messages] or [user("Hi")], **settings}
 
 
-def ask(model, *messages, **settings):
+def ask(model, /, *messages, **settings):
     return model.client.messages.create(**request(*messages, **settings))
 
 

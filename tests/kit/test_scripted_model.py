@@ -1,6 +1,11 @@
 """The scripted model serves its script, with its faults, to the real SDK."""
 
 import asyncio
+import json
+import pickle
+import subprocess
+import sys
+import tracemalloc
 
 import anthropic
 import pytest
@@ -18,7 +23,7 @@ from looplab.scripted import (
     tool_use,
     truncated,
 )
-from tests.kit.asking import ask, request, stream, user
+from tests.kit.asking import ask, assistant, request, stream, user
 
 WORDS = "One two three four five six seven eight."
 NOTE = reply(tool_use("note", {"title": "Otters", "body": WORDS}))
@@ -226,3 +231,60 @@ def test_a_gate_decides_which_async_call_ends_first():
 
     asyncio.run(asyncio.wait_for(both(), 30))
     assert (arrived, ended) == (["slow", "fast"], ["Fast.", "Slow."])
+
+
+def test_the_runner_may_use_a_thread():
+    @anthropic.beta_tool
+    def note(title: str, body: str) -> str:
+        """Take a note."""
+        return "Noted."
+
+    model = ScriptedModel([NOTE, say("Done.")] * 2)
+    for _ in range(2):
+        runner = model.client.beta.messages.tool_runner(**request(), system="Hi.", tools=[note])
+        assert runner.until_done().content[-1].text == "Done."
+    sent, meant = model.calls[1].body, model.calls[1].request
+    assert (len(sent["messages"]), "tools" in sent) == (1, False)
+    assert (len(meant["messages"]), meant["tools"][0]["name"]) == (3, "note")
+    with pytest.raises(anthropic.NotFoundError):
+        ask(model, extra_body={"thread": {"type": "continue", "previous_message_id": "x"}})
+
+
+def test_the_client_can_stand_in_for_the_class_and_be_closed(monkeypatch):
+    model = ScriptedModel([say("A"), say("B")])
+    monkeypatch.setattr(anthropic, "Anthropic", lambda **_: model.client)
+    for words in "AB":
+        with anthropic.Anthropic() as client:
+            assert client.messages.create(**request()).content[-1].text == words
+    with pytest.raises(anthropic.AnthropicError, match="was closed"):
+        client.messages.create(**request())
+
+
+def test_memory_grows_with_the_conversation_and_no_faster():
+    def held_after(turns):
+        model, history = ScriptedModel(lambda _: reply(text("Yes."))), []
+        tracemalloc.start()
+        for turn in range(turns):
+            history.append(user(f"{turn} " * 300))
+            model.answer("/v1/messages", json.dumps(request(*history)).encode())
+            history.append(assistant("Yes."))
+        held = tracemalloc.get_traced_memory()[0]
+        tracemalloc.stop()
+        assert [len(call.body["messages"]) for call in model.calls] == [*range(1, 2 * turns, 2)]
+        return held
+
+    assert held_after(80) < 2.4 * held_after(40)
+
+
+def test_calls_keep_their_own_histories_through_a_fork_and_a_pickle():
+    model = ScriptedModel(lambda _: say("Yes."))
+    histories = [[user("A"), user("B")], [user("A"), user("C")], [user("B")], [user("A")]]
+    for history in histories:
+        ask(model, *history)
+    assert [call.body["messages"] for call in pickle.loads(pickle.dumps(model.calls))] == histories
+
+
+def test_the_engine_and_its_server_need_no_sdk():
+    code = "import sys, looplab.scripted.server, looplab.scripted.practice; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], encoding="utf-8").split()
+    assert not {"anthropic", "httpx2", "pytest"} & set(loaded)

@@ -87,9 +87,9 @@ def test_with_nobody_to_ask_the_run_stops(course):
     assert len(model.calls) == 1
 
 
-def test_without_git_it_says_how_to_install_it(course):
+def test_without_its_programs_it_says_how_to_install_them(course):
     with scripted() as (_, env):
-        assert live(course, "3", PATH="", **env).complains("apt install git")
+        assert live(course, "3", PATH="", **env).complains("apt install")
 
 
 def test_a_runaway_loop_is_asked_about(course):

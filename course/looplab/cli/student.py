@@ -96,10 +96,10 @@ def run(
     ] = False,
     live: Annotated[bool, Option("--live", help="Use a real model. Needs a key.")] = False,
     folder: Annotated[
-        Path | None, Option(metavar="DIR", help="With either: work here, not in a scratch folder.")
+        Path | None, Option(metavar="DIR", help="Work here, not in a scratch folder.")
     ] = None,
     record: Annotated[
-        Path | None, Option(metavar="FILE", help="With either: save the replies as a script.")
+        Path | None, Option(metavar="FILE", help="Save the model's replies as a script.")
     ] = None,
 ) -> None:
     """Run your module and show the conversation."""

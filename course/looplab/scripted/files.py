@@ -105,6 +105,10 @@ def _line(entry: object) -> Line:
     if "status" in entry:
         if not 400 <= fields.get("status", 0) <= 599:
             raise ValueError("`status` must be an error's, from 400 to 599.")
+        headers = fields.get("headers", {})
+        sent = "".join(map(str, [*headers, *headers.values(), fields.get("retry_after", "")]))
+        if not (sent.isascii() and sent.isprintable()):
+            raise ValueError("`headers` and `retry_after` must be ASCII, on one line.")
         return HttpError(**fields)
     return _reply(**{"content": [], **fields})
 

@@ -5,7 +5,7 @@ import socketserver
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
@@ -16,6 +16,7 @@ from looplab.scripted.scripts import ScriptEnded
 
 HOST = "127.0.0.1"
 LARGEST_REQUEST = 32 * 2**20  # Bytes, as for the API.
+PING = b'event: ping\ndata: {"type": "ping"}\n\n'
 NO_RETRY = {"x-should-retry": "false"}
 
 
@@ -133,10 +134,19 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self.send_header("transfer-encoding", "chunked")
             self.end_headers()
-            for chunk in answer.body:
+            for chunk in _with_a_ping(answer.body):
                 if self.server.pace:
                     time.sleep(self.server.pace / 2)  # An event comes in two chunks.
                 self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
             if not lost:
                 self.wfile.write(b"0\r\n\r\n")
         self.close_connection |= lost
+
+
+def _with_a_ping(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The API sends pings between events. The SDK skips them, and a parser of one's own must."""
+    pings = [PING]
+    for chunk in chunks:
+        yield chunk
+        if pings and chunk.endswith(b"}\n\n"):
+            yield pings.pop()

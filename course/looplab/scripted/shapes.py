@@ -71,6 +71,8 @@ TOOL_FIELDS = {
     *["type", "name", "description", "input_schema", "input_examples", "strict", "cache_control"],
     *["allowed_callers", "defer_loading", "eager_input_streaming"],
 }
+KEYWORDS = {"properties": dict, "$defs": dict, "required": list, "anyOf": list, "enum": list}
+TYPES = ("string", "integer", "number", "boolean", "array", "object", "null")
 MESSAGE_FIELDS = {"role", "content"}
 
 
@@ -116,6 +118,10 @@ def _problems(body: Any, counting: bool) -> Iterator[str]:
         yield "each entry of `stop_sequences` must be a string."
     for tool in body.get("tools") or []:
         yield from _tool_problems(tool)
+    if not isinstance((body.get("tool_choice") or {}).get("name", ""), str):
+        yield "the `name` in `tool_choice` must be a string."
+    if isinstance(wanted := (body.get("output_config") or {}).get("format"), dict):
+        yield from _schema_problems(wanted.get("schema"), "the schema in `output_config`")
     yield from _content_problems("" if body.get("system") is None else body["system"], "`system`")
     for number, message in enumerate(body["messages"], 1):
         if not isinstance(message, dict):
@@ -136,6 +142,28 @@ def _tool_problems(tool: Any) -> Iterator[str]:
     schema = tool.get("input_schema")
     if _is_custom(tool) and (not isinstance(schema, dict) or schema.get("type") != "object"):
         yield f"the tool {tool['name']!r:.60} needs an `input_schema` whose `type` is 'object'."
+    if _is_custom(tool):
+        yield from _schema_problems(schema, f"the schema of the tool {tool['name']!r:.60}")
+
+
+def _schema_problems(schema: Any, where: str) -> Iterator[str]:
+    """The commonest ways in which something is not a JSON Schema."""
+    if isinstance(schema, bool):
+        return
+    if not isinstance(schema, dict):
+        yield f"{where} holds {schema!r:.60}, where a JSON Schema belongs."
+    for name, kind in KEYWORDS.items():
+        if name in schema and not isinstance(schema[name], kind):
+            yield f"`{name}` in {where} must be a {kind.__name__}, but is {schema[name]!r:.60}."
+    if not all(isinstance(name, str) for name in schema.get("required", [])):
+        yield f"`required` in {where} must list names."
+    kinds = schema.get("type", [])
+    for name in kinds if isinstance(kinds, list) else [kinds]:
+        if name not in TYPES:
+            yield f"{where} has the type {name!r:.60}. Use one of: {', '.join(TYPES)}."
+    inner = [*schema.get("properties", {}).values(), *schema.get("$defs", {}).values()]
+    for each in (*inner, *schema.get("anyOf", []), schema.get("items", True)):
+        yield from _schema_problems(each, where)
 
 
 def _content_problems(content: Any, where: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`looplab run ch05 --live`: your prompt goes to the mailroom. No real mail is sent."""
 
+import time
 from typing import Any
 
 from looplab.given.mailroom import TOOLS
@@ -23,4 +24,6 @@ def rendered(event: DisplayEvent) -> str:
 
 def run(code: Any, live: Live) -> None:
     history = [{"role": "user", "content": live.prompt or EXAMPLE}]
-    code.run_turn(live.client, history, TOOLS, lambda event: live.show(rendered(event)))
+    # On "a bad line", the practice model breaks off one reply, for Track A to retry.
+    retries = {"sleep": time.sleep} if live.practice and "bad line" in live.prompt else {}
+    code.run_turn(live.client, history, TOOLS, lambda event: live.show(rendered(event)), **retries)

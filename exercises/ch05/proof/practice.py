@@ -7,7 +7,7 @@ from looplab.scripted.practice import Talk
 from looplab.scripted.practice.words import keywords, quoted
 from looplab.scripted.replies import Json
 
-TRY = 'looplab run ch05 --practice "Tell sales and accounts that lunch is late, on a bad line."'
+TRY = 'The prompt "Tell sales that lunch is late". After Track A, add "on a bad line".'
 
 _broken: set[str] = set()  # A retry is the same request, so only this can tell it from the first.
 

@@ -11,6 +11,8 @@ ASKING = re.compile(
 )
 TURNED = {"i am": "you are", "i'm": "you're", "i was": "you were", "i": "you", "my": "your"}
 TURNED |= {"me": "you", "mine": "yours", "myself": "yourself"}
+NAMING = r"\bwho am i\b|\bmy name\b|\bam i called\b"
+PADDING = {"remember", "know", "remind", "again", "say", "said", "told", "called", "named", "name"}
 ABOUT_THE_TALK = {"first", "last", "just", "before", "earlier", "message", "thing", "ask"}
 WHAT_I_AM = "I am the practice model: a few rules, and no language model."
 TRY = 'Tell me something, such as "My cat is called Fig", and ask me about it later.'
@@ -40,18 +42,18 @@ def _recalled(question: str, talk: Talk, just_said: list[str]) -> str:
     size = "only your latest message" if held == 1 else f"{held} messages"
     if re.search(r"\bhow many (messages|turns)\b", question, re.I):
         return f"This request holds {size}."
-    wanted = keywords(question) - {"remember", "know", "remind", "again", "say", "said", "told"}
+    wanted = keywords(question) - PADDING
     told = [s for each in earlier for s in _sentences(each)] + just_said
     told = [sentence for sentence in told if not ASKING.match(sentence)]
-    if re.search(r"\bwho am i\b|\bmy name\b|\bam i called\b", question, re.I):
+    if re.search(NAMING, question, re.I):
         naming = r"\b((?i:my name|call me|i am called)|(?i:i am|i'm) [A-Z])"
         matches = [sentence for sentence in told if re.search(naming, sentence)]
     else:
         matches = [
-            sentence for sentence in told if 2 * len(wanted & keywords(sentence)) >= len(wanted)
+            sentence for sentence in told if 2 * len(wanted & keywords(sentence)) > len(wanted)
         ]
         matches.sort(key=lambda sentence: len(wanted & keywords(sentence)))
-    if earlier and wanted <= ABOUT_THE_TALK and not re.search(r"\bwho\b", question, re.I):
+    if earlier and wanted <= ABOUT_THE_TALK and not re.search(NAMING, question, re.I):
         which, words = ("first", earlier[0]) if "first" in wanted else ("last", earlier[-1])
         return f'The {which} thing you said was: "{shortened(words)}"'
     if matches:

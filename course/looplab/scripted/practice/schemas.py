@@ -40,7 +40,8 @@ class Filler:
         if options := schema.get("enum") or ([schema["const"]] if "const" in schema else []):
             return max(options, key=lambda each: len(keywords(str(each)) & keywords(self._said)))
         kind = schema.get("type", "object" if "properties" in schema else "string")
-        match kind[0] if isinstance(kind, list) else kind:
+        kind = next(iter(kind), None) if isinstance(kind, list) else kind
+        match kind:
             case "object":
                 fields = schema.get("properties", {})
                 needed = schema.get("required", [])
