@@ -9,6 +9,7 @@ from html.parser import HTMLParser
 import nbformat
 import pytest
 from anthropic import APIStatusError
+from jupyter_client import KernelManager
 from nbclient import NotebookClient
 
 from looplab.catalog import CourseError, find_chapter
@@ -130,6 +131,31 @@ def test_a_loop_that_never_ends_or_asks_gets_the_proofs_verdict_first(course):
         assert len(shown(cell).splitlines()) < 50 and len(shown(cell, "text/html")) < 500_000
     assert "again" in shown(prints, "text/html")
     assert "calls input()" in shown(asks)
+
+
+def test_the_guards_are_back_once_the_debugger_is_turned_off(course):
+    chapter = find_chapter(course, "ch02")
+    endless = "def write_worksheet(*given, **named):\n    while True:\n        given = ()"
+    chapter.student_file.write_text(endless, encoding="utf-8")
+    manager = KernelManager()
+    manager.kernel_spec_manager.kernel_dirs = []
+    manager.start_kernel(cwd=course, env=environment(IPYTHONDIR=str(course / ".ipython")))
+    kernel, heard = manager.client(), []
+    try:
+        kernel.start_channels()
+        kernel.wait_for_ready(120)
+        kernel.execute_interactive("from looplab.lab import Lab; lab = Lab('2')", timeout=120)
+        requests = {"initialize": {"adapterID": "python"}, "attach": {}, "configurationDone": {}}
+        requests["disconnect"] = {"restart": False, "terminateDebuggee": False}
+        for number, (command, arguments) in enumerate(requests.items(), 1):
+            body = {"type": "request", "seq": number, "command": command, "arguments": arguments}
+            kernel.control_channel.send(kernel.session.msg("debug_request", body))
+            assert kernel.get_control_msg(timeout=120)["content"]["success"]
+        kernel.execute_interactive("lab.compare()", timeout=120, output_hook=heard.append)
+    finally:
+        kernel.stop_channels()
+        manager.shutdown_kernel(now=True)
+    assert "Your code never ends" in str(heard)
 
 
 def test_an_edit_to_a_helper_module_is_seen(course):

@@ -27,7 +27,7 @@ USUAL_PORT = 8642  # The same address each time, so that bookmarks and the dark 
 
 def read(root: Path, place: str | None, port: int | None, browser: bool) -> None:
     """Serve the site until Ctrl-C. `place` is a chapter or a page's path, as it was typed."""
-    page, anchor = destination(root, getattr(place, "id", place))
+    page, anchor = destination(root, place)
     site = built(root)
     with _server(site, port) as server:
         url = f"http://127.0.0.1:{server.server_port}/{_address(site, page)}{anchor}"

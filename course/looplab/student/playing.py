@@ -23,9 +23,6 @@ def module_of(chapter: Chapter, solution: bool) -> StudentModule:
     return read_module(chapter, chapter.solution_file if solution else chapter.student_file)
 
 
-subject_of = module_of
-
-
 def scenario_list(chapter: Chapter) -> Iterator[str]:
     for name, story in stories(chapter).items():
         yield f"{name}{'  (the default)' if name == chapter.demo else ''}"

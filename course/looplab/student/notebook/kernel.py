@@ -6,7 +6,7 @@ import io
 import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from importlib import invalidate_caches
 from importlib.util import cache_from_source
 from pathlib import Path
@@ -69,9 +69,17 @@ def _no_idle_debugger() -> Iterator[None]:
     """Jupyter's debugger stays in the kernel once it is turned off, and would lift the guards."""
     shell = getattr(builtins, "get_ipython", lambda: None)()
     debugger = getattr(getattr(shell, "kernel", None), "debugger", None)
-    idle = debugger and not debugger.is_started and "pydevd" in sys.modules
-    with patch("pydevd.get_global_debugger", lambda: None) if idle else nullcontext():
+    if not debugger or debugger.is_started or "pydevd_tracing" not in sys.modules:
         yield
+        return
+    # It goes on tracing too, which is slow enough to look like a loop that never ends.
+    set_trace, tracer = sys.modules["pydevd_tracing"].SetTrace, sys.gettrace()
+    set_trace(None)
+    try:
+        with patch("pydevd.get_global_debugger", lambda: None):
+            yield
+    finally:
+        set_trace(tracer)
 
 
 @contextmanager
