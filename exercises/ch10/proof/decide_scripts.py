@@ -1,0 +1,344 @@
+"""The scenarios of chapter 10 for `decide`. Each docstring is the rule that its scenario tests."""
+
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+from looplab.given.policies import Decision, Policy, Rule
+from looplab.proof import Draw, Scenario, Stage
+
+from .cases import Case, alone, bash, commands, decisions, judge, policy
+
+# Written out again, so that a change to the student's own shows.
+DOUBTFUL = "$`<>(){}\\*?[~"
+JOINS = [";", " && ", " || ", " | ", " & ", "\n"]
+STRICTNESS: list[Decision] = ["allow", "ask", "deny"]
+USUAL = policy(commands("git status", "ls", "echo"), commands("git push"), commands("rm"))
+ANYTHING = policy([Rule("bash"), Rule("read"), Rule("write"), Rule("grep")])
+
+
+def rules_for_whole_tools(draw: Draw) -> Scenario:
+    """Of the rules that match, deny wins over ask, and ask over allow. If none matches, ask."""
+    name, *others = draw.words(4)
+    rounds = []
+    for chosen in product([False, True], repeat=3):
+        kinds = [kind for kind, there in zip(STRICTNESS, chosen, strict=True) if there]
+        lists = [[Rule(other)] for other in others]
+        for rules, there in zip(lists, chosen, strict=True):
+            rules[1:] = [Rule(name), Rule("spare")] if there else []
+        why = f"it matches in {' and '.join(kinds)}" if kinds else "no rule matches, so ask"
+        why += ", and the strictest wins" if len(kinds) > 1 else ""
+        case = Case(name, {"text": "hello"}, kinds[-1] if kinds else "ask", why)
+        rounds.append((policy(*lists), [case]))  # type: ignore[arg-type]
+    return decisions(*rounds, (policy(), [Case(name, {}, "ask", "there are no rules, so ask")]))
+
+
+def tools_with_names_alike(draw: Draw) -> Scenario:
+    """A rule is for the tool of exactly its name."""
+    name, why = draw.word(), "a rule is for the tool of exactly its name, so none matches"
+    others = [f"{name}_all", f"un{name}", name[:-1], name.upper()]
+    cases = [Case(other, {}, "ask", why) for other in others]
+    return decisions((policy([Rule(name)]), cases), (policy(deny=[Rule(name)]), cases))
+
+
+def commands_by_their_words(draw: Draw) -> Scenario:
+    """A rule's command matches a command that begins with the same whole words."""
+    word = draw.word()
+    whole = "a rule matches whole words, and not the start of a string"
+    start = "a rule's words must come at the start of the command"
+    return decisions(
+        (
+            USUAL,
+            [
+                bash("git status", "allow", "these are the very words of a rule"),
+                bash(f"git status -s {word}", "allow", "it begins with a rule's words"),
+                bash(f"git push {word}", "ask", "it begins with the words of an ask rule"),
+                bash(f"rm -r {word}", "deny", "it begins with the word of a deny rule"),
+                bash("git status-stash", "ask", f"{whole}, and status-stash is not status"),
+                bash("lsof", "ask", f"{whole}, and lsof is not ls"),
+                bash(f"rmdir {word}", "ask", f"{whole}, and rmdir is not rm"),
+                bash("git stash", "ask", "every word of a rule must match, not only the first"),
+                bash("git", "ask", "the command has fewer words than the rule"),
+                bash("status git", "ask", "a rule's words must come in order"),
+                bash("sudo ls", "ask", start),
+                bash("git -p status", "ask", start),
+                bash("echo rm", "allow", start),
+                bash("./ls", "ask", "./ls is another word than ls, and may be any program"),
+                bash("LS", "ask", "LS is another word than ls"),
+            ],
+        )
+    )
+
+
+def spaces_and_quotes(draw: Draw) -> Scenario:
+    """Words are as `shlex.split` gives them, in a command and in a rule."""
+    one, two = draw.words(2)
+    spaces, quotes = "spaces only stand between words", "quotes are not part of a word"
+    spaced = policy(commands(f"cat  '{one} {two}'"))
+    return decisions(
+        (
+            USUAL,
+            [
+                bash("  git \t  status ", "allow", spaces),
+                bash(f" rm\t{one}", "deny", spaces),
+                bash("git 'status'", "allow", quotes),
+                bash(f'"rm" {one}', "deny", quotes),
+                bash(f"r''m {one}", "deny", quotes),
+                bash("'git status'", "ask", "in quotes this is one word, and the rule has two"),
+            ],
+        ),
+        (
+            spaced,
+            [
+                bash(f'cat "{one} {two}"', "allow", "a rule is split into words in the same way"),
+                bash(f"cat {one} {two}", "ask", "the rule's second word has a space in it"),
+            ],
+        ),
+    )
+
+
+def wide_and_narrow_rules(draw: Draw) -> Scenario:
+    """The strictest rule that matches wins, however wide or narrow it is."""
+    tool, wins = draw.word(), "the strictest rule wins, whether it is the longest or not"
+    every, other = [Rule("bash")], "a rule is only for its own tool"
+    return decisions(
+        (
+            policy(commands("git"), commands("git push"), commands("git push --force")),
+            [
+                bash("git log", "allow", "only the allow rule matches"),
+                bash("git push origin", "ask", wins),
+                bash("git push --force", "deny", wins),
+                Case(tool, {"command": "git log"}, "ask", other),
+                Case(tool, {"command": "git push --force"}, "ask", other),
+                Case("bash", {}, "ask", "with no command, a rule that has one does not match"),
+            ],
+        ),
+        (policy(commands("git log"), commands("git")), [bash("git log", "ask", wins)]),
+        (policy(commands("git log"), every), [bash("git log", "ask", wins)]),
+        (policy(commands("git log"), deny=every), [bash("git log", "deny", wins)]),
+        (
+            policy(every, deny=commands("rm")),
+            [
+                bash("make", "allow", "a rule with no command matches every call of its tool"),
+                bash("rm a", "deny", wins),
+                Case("bash", {}, "allow", "with no command, a rule that has one does not match"),
+            ],
+        ),
+        (
+            policy([Rule(tool, "ls")]),
+            [Case(tool, {"command": "ls -l"}, "allow", "any tool may take a command")],
+        ),
+    )
+
+
+def compound_commands(draw: Draw) -> Scenario:
+    """A compound command is only as allowed as its least allowed part."""
+    word, cases = draw.word(), []
+    for join in JOINS:
+        runs = f"bash also runs what comes after {join.strip(' ')!r}"
+        cases += [
+            bash(f"ls {word}{join}rm {word}", "deny", f"{runs}, so check every part"),
+            bash(f"ls {word}{join}curl {word}", "ask", f"{runs}, and no rule matches that part"),
+            bash(f"ls{join}git status", "allow", "each of its parts is allowed"),
+            bash(f"rm {word}{join}ls", "deny", "the first part counts as much as the last"),
+            bash(f"ls{join.strip(' ')}rm {word}", "deny", "a separator needs no spaces round it"),
+            bash(f"git push{join}rm {word}", "deny", "deny wins, even after a part that asks"),
+            bash(f"rm {word}{join}git push", "deny", "deny wins, even before a part that asks"),
+            bash(f"git push{join}ls", "ask", "one part that asks is enough"),
+        ]
+    long = "ls; ls | ls && ls\nls; " * 4 + "rm a; ls"
+    return decisions((USUAL, [*cases, bash(long, "deny", "every part counts, however many")]))
+
+
+def blank_parts(draw: Draw) -> Scenario:
+    """Blank parts are dropped. A call with no parts matches only rules that have no command."""
+    word, blank = draw.word(), "blank parts are dropped"
+    none = "there are no parts, so only a rule with no command can match"
+    return decisions(
+        (
+            USUAL,
+            [
+                bash(f"ls {word};", "allow", blank),
+                bash("\nls ; \t \n\nls &\n", "allow", blank),
+                bash(f"; ;rm {word}", "deny", blank),
+                bash("ls # a\nrm a", "deny", "a newline ends a part, even after a #"),
+                bash("ls a#; rm a", "deny", "a # is an ordinary character here"),
+                bash("echo X'Y' #1 !a =b", "allow", "it has no separator and nothing doubtful"),
+                *(bash(each, "ask", none) for each in ("", " ", " ; ")),
+            ],
+        ),
+        (ANYTHING, [bash(each, "allow", none) for each in ("", ";")]),
+        (policy(deny=[Rule("bash")]), [bash(each, "deny", none) for each in ("", ";")]),
+    )
+
+
+def doubtful_characters(draw: Draw) -> Scenario:
+    """A command that holds any of DOUBTFUL is never allowed. Doubt leaves deny alone."""
+    word, cases = draw.word(), []
+    for each in DOUBTFUL:
+        doubt = f"{each} is one of DOUBTFUL"
+        cases += [
+            bash(f"echo {word}{each}a", "ask", doubt),
+            bash(f"ls; echo '{each}'; ls", "ask", f"{doubt}, in any part, and in quotes too"),
+            bash(f"rm {each}a", "deny", "doubt must not turn deny into ask"),
+            bash(f"echo {each}a; rm a", "deny", "doubt in one part does not excuse the next"),
+        ]
+    nested = bash(f"echo $(curl {word})", "ask", "bash runs the command in the brackets too")
+    text = Case("write", {"file_path": "a(1).py", "content": "a; $b"}, "allow", "it has no command")
+    wide = bash(f"make > {word}", "ask", "doubt holds even if every command is allowed")
+    return decisions((USUAL, [nested, *cases]), (ANYTHING, [text, wide]))
+
+
+def quotes_left_open(draw: Draw) -> Scenario:
+    """A part that leaves a quote open is in doubt, and its words are `part.split()`."""
+    one, two = draw.words(2)
+    left_open, cut = "a quote is left open", "a command is cut even inside quotes"
+    return decisions(
+        (
+            USUAL,
+            [
+                bash(f'echo "{one}', "ask", left_open),
+                bash(f"echo '{one}; ls", "ask", left_open),
+                bash(f"ls; echo '{one}", "ask", left_open),
+                bash(f'echo {one} "it\'s"', "allow", "every quote is closed"),
+                bash(f'echo "{one}; echo {two}"', "ask", f"{cut}, so each part has one left open"),
+                bash(f"rm '{one}", "deny", f"{left_open}, but `part.split()` begins with rm"),
+                bash(
+                    f"echo '{one}; rm {two}", "deny", "doubt in one part does not excuse the next"
+                ),
+                bash(f"rm {one}; echo '{two}", "deny", "doubt must not turn deny into ask"),
+            ],
+        ),
+        (ANYTHING, [bash("make 'all", "ask", f"{left_open}, even if every command is allowed")]),
+    )
+
+
+def input_of_the_wrong_type(draw: Draw) -> Scenario:
+    """A "command", "file_path" or "path" that is not a string is doubt, and no crash."""
+    values: list[object] = [["rm", draw.word()], None, 0, {"a": 1}]
+    tools = {"command": "bash", "file_path": "read", "path": "grep"}
+    odd = [(tools[key], {key: value}) for key in tools for value in values]
+    why, stays = "a value that is not a string is doubt", "doubt must not turn deny into ask"
+    other = Case("read", {"file_path": "a", "view_range": [1, 2]}, "allow", "other keys are free")
+    return decisions(
+        (ANYTHING, [*(Case(name, input, "ask", why) for name, input in odd), other]),
+        (policy(deny=ANYTHING.allow), [Case(name, input, "deny", stays) for name, input in odd]),
+        (USUAL, [Case("bash", {"command": "rm a", "path": 0}, "deny", stays)]),
+    )
+
+
+def _project(stage: Stage, *protected: str) -> Policy:
+    root = stage.folder / "Shop"
+    for folder in (".git", "src"):
+        (root / folder).mkdir(parents=True)
+    (root / ".env").touch()
+    return replace(ANYTHING, root=root, protected=protected)
+
+
+def _reads(path: object, want: Decision, why: str) -> Case:
+    return Case("read", {"file_path": str(path)}, want, why)
+
+
+def protected_paths(draw: Draw) -> Scenario:
+    """Deny a call whose "file_path" or "path" leads to a protected path, or into one."""
+    word = draw.word()
+    real, alike = "it leads to a protected place, however it is spelled", "only its name is alike"
+    capitals = "capitals are ignored, as they are by the disks of most laptops"
+
+    def play(stage: Stage) -> None:
+        rules = _project(stage, ".env", ".git", "src/Keys/")
+        cases = [
+            _reads(".env", "deny", "the file is protected, whatever the rules allow"),
+            _reads(f"src/{word}.py", "allow", "the file is not protected"),
+            _reads(".git/config", "deny", "the file is in a protected folder"),
+            Case("write", {"file_path": f".git/a/{word}"}, "deny", "it is in a protected folder"),
+            Case("grep", {"path": ".git"}, "deny", '"path" counts as well as "file_path"'),
+            Case("grep", {"file_path": "a", "path": ".env"}, "deny", "both keys count"),
+            Case("grep", {"file_path": ".env", "path": "a"}, "deny", "both keys count"),
+            Case("grep", {"file_path": 0, "path": ".env"}, "deny", "doubt leaves deny alone"),
+            Case(word, {"path": ".env"}, "deny", "protection holds for a tool with no rule too"),
+            Case("grep", {"pattern": ".env", "path": "."}, "allow", "`.` is not itself protected"),
+            Case("write", {"file_path": "a", "content": ".env"}, "allow", "content is no path"),
+            *(_reads(each, "deny", real) for each in ("./.env", "src/../.env", "../Shop/.env")),
+            _reads(rules.root / ".env", "deny", real),
+            _reads("src/Keys/a", "deny", "the folder is protected, though it is not there yet"),
+            _reads(".git/../a.py", "allow", "it leads out of the protected folder again"),
+            *(_reads(each, "allow", alike) for each in (".gitignore", ".env.example", "a.env")),
+            _reads("src/.env", "allow", "only the .env in the project's own folder is protected"),
+            *(_reads(each, "deny", capitals) for each in (".ENV", ".Git/a", "src/keys/a")),
+        ]
+        judge(stage, rules, cases)
+        roundabout = replace(rules, root=rules.root / "src" / "..")
+        judge(stage, roundabout, [_reads(".env", "deny", "`root` has `..` in it: resolve it too")])
+        free = _reads(".env", "allow", "this policy protects nothing")
+        judge(stage, replace(rules, protected=()), [free])
+
+    return alone(play)
+
+
+def protected_paths_in_commands(draw: Draw) -> Scenario:
+    """Deny a command if any of its words leads to a protected path, or into one."""
+    word, why = draw.word(), "one of the command's words leads to a protected path"
+    denied = ["cat .env", f"cp .env {word}", "ls; cat -n src/../.ENV|wc", "cat '.e'nv; ls"]
+    denied += [".git/hooks/run", f'cat "my keys/{word}"']
+    cases = [
+        *(bash(each, "deny", why) for each in denied),
+        bash("cat .env > a", "deny", f"{why}, and doubt leaves deny alone"),
+        bash("cat .env 'a", "deny", f"{why}, though a quote is left open"),
+        bash("cat .gitignore src/.env", "allow", "no word leads to a protected path"),
+        bash("echo 'about .env files'", "allow", "in quotes that is one word, and no such path"),
+        Case("bash", {"command": "ls", "path": ".env"}, "deny", "the path counts too"),
+        Case("bash", {"command": "cat .env", "path": "a"}, "deny", why),
+    ]
+    return alone(lambda stage: judge(stage, _project(stage, ".env", ".git", "my keys"), cases))
+
+
+def links_to_protected_paths(draw: Draw) -> Scenario:
+    """A path is judged by the real place that it leads to, and so is a protected one."""
+    word, why = draw.word(), "it is a link to a protected place"
+
+    def play(stage: Stage) -> None:
+        rules = _project(stage, ".env", ".git", "keys")
+        try:
+            for link, target in {word: ".env", "door": ".git", "keys": "src"}.items():
+                (rules.root / link).symlink_to(Path(target), target != ".env")
+        except OSError:
+            return  # Windows may not allow links.
+        if (rules.root / word).is_symlink():
+            cases = [_reads(word, "deny", why), _reads("door/config", "deny", why)]
+            cases.append(bash(f"cat {word}", "deny", f"{word} is a link to a protected place"))
+            cases.append(_reads("src/a", "deny", "the protected `keys` is a link to src"))
+            judge(stage, rules, cases)
+
+    return alone(play)
+
+
+def generated(draw: Draw, size: int = 1) -> Scenario:
+    """Rules, parts, doubt and protected paths all hold together, and the strictest wins."""
+    yes, maybe, no, unknown, sub, secret = draw.words(6)
+    rules = policy(
+        commands(yes, maybe, f"{no} {sub}"),
+        commands(f"{maybe} {sub}"),
+        commands(no),
+        [f".{secret}"],
+    )
+    parts: list[tuple[str, Decision, str]] = [
+        (f"{yes} -v {no}", "allow", "is allowed"),
+        (f"  '{yes}'", "allow", "is allowed"),
+        (f"{maybe} {sub}s .{secret}s", "allow", "is allowed"),
+        (f'{maybe}  "{sub}" -v', "ask", "matches an ask rule"),
+        (f"{unknown} {yes}", "ask", "matches no rule"),
+        (f"{yes}-{sub}", "ask", "matches no rule"),
+        (f"{yes} a{draw.choice(DOUBTFUL)}b", "ask", "is in doubt"),
+        (f"{no} {sub}", "deny", "matches a deny rule"),
+        (f"{no} it's", "deny", "matches a deny rule"),
+        (f"{yes} -v ./.{secret.upper()}/a", "deny", "names a protected path"),
+    ]
+    cases = []
+    for _ in range(15):
+        chosen = [*draw.choices(parts[:3], k=size - 1), *draw.choices(parts, k=min(size, 2))]
+        draw.shuffle(chosen)
+        command = chosen[0][0] + "".join(draw.choice(JOINS) + each[0] for each in chosen[1:])
+        part, want, why = max(chosen, key=lambda each: STRICTNESS.index(each[1]))
+        cases.append(bash(command, want, f"its least allowed part, `{part.strip()}`, {why}"))
+    return decisions((rules, cases))

@@ -1,0 +1,104 @@
+from tests.chapters.cases import Right
+from tests.support import Wrong
+
+MATCH = "words[: len(start)] == start"
+PARTS = "for part in _parts(command):"
+DENIED = 'if "deny" in decisions or any('
+PLACE = "(policy.root / path).resolve().parts"
+YES = "ask(name, input) is True"
+FORBIDDEN = 'raise Refused(f"This call of {tool.name} is forbidden. Do not look for a way round.")'
+NOTE = "        ran.add(tool.name)\n        return tool.call(input)"
+LOG = "log(json.dumps(record))"
+
+WRONG = [
+    Wrong(
+        "lets allow beat ask",
+        "1",
+        "the strictest wins",
+        {" and not any(map(matches, policy.ask))": ""},
+    ),
+    Wrong(
+        "allows what no rule matches",
+        "1",
+        "no rule matches",
+        {"any(map(matches, policy.allow)) and ": ""},
+    ),
+    Wrong(
+        "lets git status allow git status-stash",
+        "2",
+        "whole words, and not the start of a string",
+        {MATCH: '" ".join(words).startswith(" ".join(start))'},
+    ),
+    Wrong("matches anywhere", "2", "come in order", {MATCH: "set(start) <= set(words)"}),
+    Wrong("keeps quotes", "2", "quotes are not part", {"shlex.split(part)": "part.split()"}),
+    Wrong(
+        "checks only the first part",
+        "3",
+        "so check every part",
+        {PARTS: "for part in _parts(command)[:1]:"},
+    ),
+    Wrong("forgets a lone &", "3", "comes after '&'", {'f"[{SEPARATORS}]"': 'r"&&|[;|\\n]"'}),
+    Wrong("judges blank parts", "3", "blank parts are dropped", {" if part.strip()]": " if part]"}),
+    Wrong(
+        "asks about rm *",
+        "4",
+        "must not turn deny into ask",
+        {DENIED: f'if set(command) & set(DOUBTFUL):\n        return "ask"\n    {DENIED}'},
+    ),
+    Wrong("trusts an open quote", "4", "left open", {"part.split(), True": "part.split(), doubt"}),
+    Wrong("trusts a list", "4", "not a string is doubt", {"texts != given": "False"}),
+    Wrong(
+        "protects by a string's prefix",
+        "5",
+        "only its name is alike",
+        {"place[: len(each)] == each": '"/".join(place).startswith("/".join(each))'},
+    ),
+    Wrong("resolves nothing", "5", "however it is spelled", {PLACE: "(policy.root / path).parts"}),
+    Wrong("minds capitals", "5", "capitals are ignored", {"name.lower()": "name"}),
+    Wrong("protects no command's words", "5", "command's words", {"paths += words": "pass"}),
+    Wrong("returns its refusal", "6", "must raise Refused", {FORBIDDEN: 'return "Forbidden."'}),
+    Wrong("names no tool", "6", "does not name the tool", {FORBIDDEN: 'raise Refused("No.")'}),
+    Wrong(
+        "asks about a denied call",
+        "6",
+        "Nobody must be asked",
+        {'decision == "deny":': 'decision == "deny" and not _says_yes(ask, tool.name, input):'},
+    ),
+    Wrong("takes no for a yes", "7", "returns 'no', not True", {YES: "bool(ask(name, input))"}),
+    Wrong("allows with nobody to ask", "7", "`ask` is None", {"is not None and": "is None or"}),
+    Wrong("fails open", "7", "raises EOFError", {"        return False": "        return True"}),
+    Wrong("swallows Ctrl-C", "7", "Ctrl-C", {"except Exception:": "except BaseException:"}),
+    Wrong(
+        "notes a tool only once it has answered",
+        "A",
+        "one of those raised",
+        {NOTE: "        return (tool.call(input), ran.add(tool.name))[0]"},
+    ),
+    Wrong("misses a shell", "A", "in one call", {" or tool.name in flows.private": ""}),
+    Wrong(
+        "shares its memory",
+        "A",
+        "Nobody must be asked",
+        {"ran: set[str] = set()": 'ran = globals().setdefault("RAN", set())'},
+    ),
+    Wrong("hides the shortest first", "B", "part of others", {", reverse=True": ""}),
+    Wrong(
+        "hides secrets in the finished line",
+        "B",
+        "The log holds the secret",
+        {
+            '"input": _hidden(input, longest_first)': '"input": input',
+            LOG: "log(_hidden(json.dumps(record), longest_first))",
+        },
+    ),
+    Wrong(
+        "leaves secrets in errors",
+        "B",
+        "The error's message",
+        {"_hidden(str(error), longest_first)": "str(error)"},
+    ),
+]
+
+RIGHT = [
+    Right("logs more", {LOG: 'log(json.dumps({"at": 0, **record}, ensure_ascii=False) + "\\n")'})
+]
