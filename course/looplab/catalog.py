@@ -98,7 +98,8 @@ class Chapter:
         return next(task for task in self.tasks if task.id == id)
 
     def task_of(self, test: str) -> Task:
-        """The task that a test's name gives: `test_task_2_…` or `test_track_a_…`."""
+        """The task that a test's name or node id gives: `test_task_2_…` or `test_track_a_…`."""
+        test = test.partition("[")[0].rpartition("::")[2]
         named = re.match(r"test_(?:task|track)_(\d+|[a-z])_", test)
         if not named or named[1].upper() not in [task.id for task in self.tasks]:
             raise CourseError(

@@ -4,12 +4,11 @@ import contextlib
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
-from looplab.catalog import Chapter, find_chapter
-from looplab.proof.forked import prove_forked, warm_up
+from looplab.catalog import Chapter
 from looplab.runs.verdicts import Verdict
+from maintain.forked import prove_forked
 
 
 def edited(source: str, old: str, new: str) -> str:
@@ -27,7 +26,6 @@ def prove_source(
     chapter: Chapter, source: str, seed: int = 0, options: Sequence[str] = ()
 ) -> list[Verdict]:
     """The verdicts that a student would get with `source` as their module."""
-    _warm_up_once(chapter.root, chapter.id)
     # In the folder too, since wrong code may write files wherever it finds itself.
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         file = Path(folder).resolve() / chapter.student_file.name
@@ -37,8 +35,3 @@ def prove_source(
         replace(each, explanation=each.explanation.replace(str(file), chapter.student_path))
         for each in verdicts
     ]
-
-
-@cache
-def _warm_up_once(root: Path, chapter: str) -> None:
-    warm_up(find_chapter(root, chapter))

@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from looplab.execute import guards
+from looplab.execute import watchdog
 from looplab.runs.checklist import checklist, failures
 from looplab.runs.verdicts import status_of
 from maintain.edits import edited, prove_source, solution_of
@@ -100,8 +100,8 @@ BAD = {
 @pytest.fixture
 def impatient(monkeypatch):
     """Forked proofs inherit these limits, so that a hang costs a test little time."""
-    for name in ("SPINNING", "WAITING", "SPINNING_AGAIN", "WAITING_AGAIN"):
-        monkeypatch.setattr(guards, name, min(1.0, getattr(guards, name)))
+    for name in ("SPINNING", "WAITING"):
+        monkeypatch.setattr(watchdog, name, 0.5)
 
 
 def module_with(body):
@@ -138,8 +138,12 @@ def test_the_cause_is_named_and_nothing_is_earned(name, request):
     ("line", "cause", "words"),
     [
         ("grade = input()", "reads-input", "calls input()"),
-        ("import pytest; pytest.skip('Later.', allow_module_level=True)", "crash", "Skipped"),
-        ("import no_such_package", "crash", "No module named 'no_such_package'"),
+        (
+            "import pytest; pytest.skip('Later.', allow_module_level=True)",
+            "import-error",
+            "Skipped",
+        ),
+        ("import no_such_package", "import-error", "No module named 'no_such_package'"),
     ],
 )
 def test_a_fault_at_the_top_level_fails_every_task(line, cause, words):
@@ -158,7 +162,7 @@ def test_a_fault_at_the_top_level_fails_every_task(line, cause, words):
 )
 def test_a_bare_except_in_an_endless_loop_cannot_swallow_the_stop(change, cause, words):
     source = module_with(SWALLOWS.format(change=change))
-    verdicts = prove_source(CHAPTER, source, options=["-x"])
+    verdicts = prove_source(CHAPTER, source, options=["-x", "-k", "task_1"])
     assert_explained(source, verdicts, cause, words)
     assert int(verdicts[0].printed.split()[-1]) < 10, "It went round until the watchdog came."
 

@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "site": {"student", "given", *CORE},
     "proof": {"judge", "execute", "runs", "scripted"},
     "judge": {"execute", "runs", "scripted"},
-    "execute": {"runs"},
+    "execute": {"runs", "given"},
     "runs": {"scripted"},
     "scripted": set(),
     "given": set(),

@@ -108,7 +108,7 @@ def test_v_explains_every_failure_and_junitxml_holds_them(course):
     run = run_pytest(course, "exercises/ch02", "-v", *options)
     assert_ends(run, 1)
     failures = [each.text for each in ElementTree.parse(course / "report.xml").iter("failure")]
-    assert run.stdout.count("Your code raised ZeroDivisionError") == len(failures) > 1
+    assert run.stdout.count("your code raised ZeroDivisionError") == len(failures) > 1
     assert all("From   exercises/ch02/manual_loop.py:" in each for each in failures)
 
 
@@ -125,7 +125,7 @@ def test_pdb_opens_in_the_students_frame_and_the_failure_is_still_explained(cour
     assert run.returncode == 1 and "(Pdb) 701" in run.stdout, run.stdout
     assert re.search(r"> .*manual_loop\.py\(\d+\)write_worksheet", run.stdout)
     after_the_debugger = run.stdout.partition("PDB continue")[2]
-    assert "Your code raised ZeroDivisionError" in after_the_debugger, after_the_debugger
+    assert "your code raised ZeroDivisionError" in after_the_debugger, after_the_debugger
     assert "looplab/proof" not in run.stdout, run.stdout
 
 

@@ -15,7 +15,7 @@ from looplab.cli import main
 from tests.support import environment
 
 PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["looplab.proof.forked", __name__])
+PROCESSES.set_forkserver_preload(["looplab.proof.ready", __name__])
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Find the student's own lines on the call stack."""
 
+import re
 import sys
 from collections.abc import Iterator
 from traceback import walk_tb
@@ -42,3 +43,9 @@ def debugging() -> bool:
     return bool(pydevd and pydevd.get_global_debugger()) or any(
         frame.f_globals.get("__name__") in ("bdb", "pdb") for frame in stack()
     )
+
+
+def line_in_dump(dump: str, file_name: str) -> int | None:
+    """The innermost line of a file in a stack that `faulthandler` has written."""
+    found = re.search(rf'File "[^"]*[/\\]{re.escape(file_name)}", line (\d{{1,6}})', dump)
+    return int(found[1]) if found else None

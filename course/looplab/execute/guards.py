@@ -1,14 +1,13 @@
-"""Stop a run that hangs, waits for the keyboard or reaches for the network.
+"""Stop a run that waits for the keyboard or reaches for the network, and end its stray threads.
 
 These explain mistakes. They are no defence against a determined program: see the grader's sandbox.
 """
 
+import ctypes
 import io
-import signal
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
@@ -19,18 +18,6 @@ from looplab.runs.records import Finding
 
 Halt = Callable[[Finding], NoReturn]
 
-# Seconds allowed between two model calls, which are milliseconds apart in a working loop. Spinning
-# is timed on the processor's clock, so that a busy machine changes no verdict. A line that has
-# hung once gets less time, or one endless loop would cost every test the full wait.
-SPINNING, WAITING = 3.0, 20.0
-SPINNING_AGAIN, WAITING_AGAIN = 0.5, 1.0
-TICK = 0.1
-
-ENDLESS = Finding(
-    "endless",
-    "Your code never ends: it ran on for seconds without calling the model, and was stopped at "
-    "the line below. Look for a loop whose condition never changes, or a long sleep.",
-)
 READS_INPUT = Finding(
     "reads-input",
     "Your code calls input() or reads the keyboard, and nobody types during a proof. Use the "
@@ -40,76 +27,42 @@ USES_NETWORK = Finding(
     "uses-network",
     "Your code tried to reach the network. Use the `client` that is passed in, not a new one.",
 )
+STRAY_THREAD = (
+    "Your code left a thread running, which would keep a real program from ever exiting. Wait "
+    "for it with `join()`, or tell it to stop."
+)
 
-_hung_at: set[tuple[object, int]] = set()
 _guarded: list[tuple[StudentModule, Halt]] = []
 
 
-class Watchdog:
-    """Halts a run that makes no progress."""
-
-    def __init__(self, module: StudentModule, halt: Halt) -> None:
-        self.module, self.halt = module, halt
-        self.progress()
-
-    def progress(self) -> None:
-        self.cpu, self.wall = time.process_time(), time.monotonic()
-        self.places: set[tuple[object, int]] = set()
-
-    def tick(self, _signal: int, frame: Any) -> None:
-        if debugging():
-            return self.progress()
-        while frame and frame.f_code.co_filename != str(self.module.file):
-            frame = frame.f_back
-        # A frame between two lines has no line number, and neither has an event loop's wait.
-        self.places.add((self.module.code, (frame and frame.f_lineno) or 0))
-        again = self.places <= _hung_at
-        spun, waited = time.process_time() - self.cpu, time.monotonic() - self.wall
-        if spun > (SPINNING_AGAIN if again else SPINNING) or waited > (
-            WAITING_AGAIN if again and _asleep(spun, waited) else WAITING
-        ):
-            _hung_at.update(self.places)
-            self.halt(ENDLESS)
-        return None
-
-
-def _asleep(spun: float, waited: float) -> bool:
-    return spun < waited / 20
-
-
 @contextmanager
-def guarded(module: StudentModule, halt: Halt) -> Iterator[Watchdog]:
-    """Run the body under all the guards."""
-    watchdog = Watchdog(module, halt)
-    stdin, tracer = sys.stdin, sys.gettrace()
+def guarded(module: StudentModule, halt: Halt) -> Iterator[None]:
+    """Run the body with no keyboard and no network."""
+    stdin = sys.stdin
     sys.stdin = _NoKeyboard(stdin, halt)
     _guarded.append((module, halt))
     try:
-        with _ticking(watchdog):
-            yield watchdog
+        yield
     finally:
         _guarded.pop()
         sys.stdin = stdin
-        if sys.gettrace() is no_trace:
-            sys.settrace(tracer)
 
 
-def no_trace(*_: object) -> None:
-    """Turns tracing on without tracing any new frame."""
+def end_threads(module: StudentModule, spared: Collection[threading.Thread]) -> bool:
+    """Tell each new thread that is in the module's code to exit. True if there was one.
 
-
-@contextmanager
-def _ticking(watchdog: Watchdog) -> Iterator[None]:
-    if not hasattr(signal, "setitimer") or threading.current_thread() != threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGALRM, watchdog.tick)
-    timer = signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, *timer)
-        signal.signal(signal.SIGALRM, handler)
+    A thread that is blocked hears this only when it wakes, which may be never.
+    """
+    found = False
+    for thread in set(threading.enumerate()).difference(spared):
+        frame = sys._current_frames().get(thread.ident or 0)
+        while frame and frame.f_code.co_filename != str(module.file):
+            frame = frame.f_back
+        if frame and thread.ident:
+            ident, error = ctypes.c_ulong(thread.ident), ctypes.py_object(SystemExit)
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, error)
+            found = found or not thread.daemon
+    return found
 
 
 class _NoKeyboard(io.TextIOBase):

@@ -9,6 +9,7 @@ from pathlib import Path
 from looplab.execute.frames import stack
 from looplab.execute.module import DEFINITIONS, StudentModule
 from looplab.runs.records import Finding
+from looplab.sources import decode_source
 
 GIVEN = str(Path(__file__).parents[1] / "given")
 USES_RUNNER = Finding(
@@ -25,6 +26,23 @@ USES_SOLUTION = Finding(
 def uses_helper(name: str, line: int | None = None) -> Finding:
     message = f"Your code uses `{name}`, which does this chapter's task for you. Write it by hand."
     return Finding("uses-helper", message, line=line)
+
+
+def borrowed_in_files(module: StudentModule) -> Finding | None:
+    """What is off limits in the module, or in one of the student's own files that it imports."""
+    off_limits = tuple(module.chapter.off_limits)
+    for name, source in module.helpers.items():
+        if found := borrowed_in_source(_tree_of(source), off_limits):
+            return Finding(found.cause, f"In {name}, line {found.line}: {found.message}")
+    return borrowed_in_source(module.tree, off_limits)
+
+
+@cache
+def _tree_of(source: bytes) -> ast.Module:
+    try:
+        return ast.parse(decode_source(source))
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])  # Importing it will say what is wrong.
 
 
 @cache

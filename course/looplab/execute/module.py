@@ -3,13 +3,15 @@
 import ast
 import linecache
 import sys
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import CodeType, ModuleType
 
 from looplab.catalog import Chapter, Task
+from looplab.execute.helpers import offer_helpers
 from looplab.runs.records import Finding
-from looplab.sources import decode_source
+from looplab.sources import decode_source, helpers_beside
 
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -24,6 +26,7 @@ class StudentModule:
     tree: ast.Module
     code: CodeType | None = None
     unreadable: Finding | None = None
+    helpers: Mapping[str, bytes] = field(default_factory=dict)  # Its own files, by name.
 
     @property
     def is_students(self) -> bool:
@@ -35,6 +38,7 @@ class StudentModule:
         module = ModuleType(f"exercises.{self.chapter.id}.under_proof")
         module.__file__, module.__package__ = str(self.file), f"exercises.{self.chapter.id}"
         sys.modules[module.__name__] = module
+        offer_helpers(module.__package__, self.file.parent, self.helpers)
         return module
 
     def defines_nothing_after(self, line: int) -> bool:
@@ -64,9 +68,8 @@ def read_module(chapter: Chapter, file: Path) -> StudentModule:
         source = decode_source(raw := file.read_bytes())
         linecache.cache[str(file)] = (len(source), None, source.splitlines(True), str(file))
         tree = ast.parse(source, str(file))
-        return StudentModule(
-            chapter, file, raw, tree, compile(tree, str(file), "exec", dont_inherit=True)
-        )
+        code = compile(tree, str(file), "exec", dont_inherit=True)
+        return StudentModule(chapter, file, raw, tree, code, helpers=helpers_beside(file, raw))
     except OSError as error:
         advice = f"`looplab reset {chapter.id}` brings back the starter."
         problem = Finding("no-module", f"Cannot read {file.name}: {error.strerror}. {advice}")

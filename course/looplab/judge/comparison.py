@@ -7,10 +7,12 @@ from dataclasses import dataclass
 from importlib import import_module
 
 from looplab.catalog import Chapter
-from looplab.execute.honesty import borrowed_in_source
+from looplab.execute.drivers import Drive, Local
+from looplab.execute.honesty import borrowed_in_files
 from looplab.execute.module import StudentModule
 from looplab.judge.compare import first_finding
 from looplab.judge.draw import Draw
+from looplab.judge.places import with_swallowed_line
 from looplab.judge.requests import comparable
 from looplab.judge.scenario import Scenario
 from looplab.judge.stage import Stage
@@ -19,6 +21,16 @@ from looplab.runs.verdicts import Basis
 from looplab.scripted.replies import Json
 
 Story = Callable[..., Scenario]
+Twins = dict[object, Run]
+
+
+@dataclass
+class Setting:
+    """How scenarios are played. None of it changes a verdict."""
+
+    drive: Drive = Local
+    twins: Twins | None = None  # The runner's runs so far, if they are to be kept.
+    debug: bool = False  # Whether to keep what the student's code raised, for a debugger.
 
 
 @dataclass(frozen=True)
@@ -77,27 +89,44 @@ def all_stories(chapter: Chapter) -> dict[str, Story]:
 
 
 def compare_paths(
-    module: StudentModule, story: Story, seed: int = 0, *, debug: bool = False, **details: object
+    module: StudentModule,
+    story: Story,
+    seed: int = 0,
+    setting: Setting | None = None,
+    /,
+    **details: object,
 ) -> Comparison:
     """Play `story(draw, **details)` through the twin, then by hand."""
-    title = title_of(story, details)
+    title, setting = title_of(story, details), setting or Setting()
     rule = " ".join((story.__doc__ or "").split())
-    off_limits = tuple(module.chapter.off_limits)
-    if unfit := module.unreadable or borrowed_in_source(module.tree, off_limits):
+    if unfit := module.unreadable or borrowed_in_files(module):
         return Comparison(title, rule, Run(), Run(stopped=unfit), unfit)
+    runner = play_twin(module, story, seed, details, setting)
+    # Drawn again for each path, so that neither can change the other's values.
+    scenario = draw_scenario(story, seed, details)
+    stage = Stage(module, scenario.replies, by_hand=True, seed=seed, drive=setting.drive)
+    stage._perform(scenario.play, debug=setting.debug)
+    finding = first_finding(scenario, runner, stage.run)
+    if finding and stage._driver.paused:  # A command's own time limit may have run out meanwhile.
+        return compare_paths(module, story, seed, setting, **details)
+    finding = finding and with_swallowed_line(finding, module.tree)
+    return Comparison(title, rule, runner, stage.run, finding, stage._crash, scenario)
 
-    def play(by_hand: bool) -> tuple[Scenario, Stage]:
-        # Drawn again for each path, so that neither can change the other's values.
-        scenario = draw_scenario(story, seed, details)
-        script = scenario.replies if by_hand else scenario.runner_replies or scenario.replies
-        stage = Stage(module, script, by_hand=by_hand, seed=seed)
-        stage._perform(scenario.play, debug=debug)
-        return scenario, stage
 
-    _, runner = play(by_hand=False)
-    scenario, by_hand = play(by_hand=True)
-    finding = first_finding(scenario, runner.run, by_hand.run)
-    return Comparison(title, rule, runner.run, by_hand.run, finding, by_hand._crash, scenario)
+def play_twin(
+    module: StudentModule, story: Story, seed: int, details: Mapping[str, object], setting: Setting
+) -> Run:
+    """The runner's run. If the student's code had no part in it, it is the same for everyone."""
+    key = (story, seed, repr(details))
+    if setting.twins and key in setting.twins:
+        return setting.twins[key]
+    scenario = draw_scenario(story, seed, details)
+    script = scenario.runner_replies or scenario.replies
+    stage = Stage(module, script, by_hand=False, seed=seed, drive=setting.drive)
+    stage._perform(scenario.play)
+    if setting.twins is not None and not (stage._used_module or stage.run.stopped):
+        setting.twins[key] = stage.run
+    return stage.run
 
 
 def title_of(story: Story, details: Mapping[str, object]) -> str:

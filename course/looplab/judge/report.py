@@ -7,9 +7,9 @@ from looplab.catalog import Chapter, Task
 from looplab.execute.module import StudentModule
 from looplab.files import seen_from
 from looplab.judge.comparison import Comparison
-from looplab.judge.places import with_swallowed_line
 from looplab.judge.transcript import COLUMN
 from looplab.runs.records import Finding
+from looplab.runs.verdicts import Verdict
 from looplab.text import one_line, printable
 
 WIDTH = 79
@@ -19,12 +19,32 @@ GENERAL = ("syntax-error", "no-module", "missing-name", "reads-input", "exits", 
 UNLOADED = ("syntax-error", "no-module", "import-error")
 
 
+def failure(
+    module: StudentModule, task: Task, finding: Finding, comparison: Comparison | None = None
+) -> Verdict:
+    """The verdict on a test of this task, but for the test's id."""
+    absent = finding.cause == "missing-name" and task.is_track
+    about = None if finding.cause.startswith((*GENERAL, *UNLOADED)) else comparison
+    return Verdict(
+        test="",
+        task=task.id,
+        status="not started" if absent or finding.cause == "not-started" else "failed",
+        cause=finding.cause,
+        explanation=explanation(module, task, finding, comparison),
+        line=finding.line,
+        gist=printable(finding.message),
+        read=module.chapter.section_for(finding.cause, task),
+        scenario=about.title if about else "",
+        rule=about.rule if about else "",
+        rows=[list(map(printable, row)) for row in finding.rows],
+    )
+
+
 def explanation(
     module: StudentModule, task: Task, finding: Finding, comparison: Comparison | None
 ) -> str:
     """What went wrong, where, and what to read."""
     chapter = module.chapter
-    finding = with_swallowed_line(finding, module.tree)
     place = seen_from(chapter.root, module.file) + (f":{finding.line}" if finding.line else "")
     source = linecache.getline(str(module.file), finding.line or 0).strip()
     origin = ["", f"From   {place}", *[f"           {one_line(source, WIDTH - 11)}"] * bool(source)]

@@ -32,7 +32,7 @@ class Scenario:
     play: Callable[[Stage], object]
     replies: Script
     expect: object  # What `play` must return.
-    calls: int | None = None  # How many calls it takes. By default, one for each reply.
+    calls: int | None = None  # How many calls it takes. By default, one for each reply in a list.
     # Where the student's logic runs on both paths, they can agree and both be wrong.
     sent: Sequence[Sent] = ()
     facts: Sequence[Fact] = ()  # Checked on the hand-written run, if it came to a result.
@@ -55,4 +55,4 @@ class Scenario:
         if self.calls is not None:
             return self.calls
         scripts = self.replies.values() if isinstance(self.replies, Mapping) else [self.replies]
-        return sum(map(len, scripts))
+        return sum(len(script) if isinstance(script, Sequence) else 0 for script in scripts)

@@ -2,25 +2,26 @@
 
 import gc
 import logging
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar, cast
 
 import anthropic
+import anthropic.types.beta
 
-from looplab.execute import guards, honesty
-from looplab.execute.frames import current_line, frames_of, own_traceback
+from looplab.execute import honesty
+from looplab.execute.drivers import Drive, Local
+from looplab.execute.frames import own_traceback
 from looplab.execute.module import StudentModule
 from looplab.judge.crashes import explain_crash
 from looplab.judge.spies import spy_on
-from looplab.runs.records import Finding, Run, Shown, Stop, ToolRun
+from looplab.runs.records import Finding, Remark, Run, Shown, ToolRun
 from looplab.runs.values import plain, spelled
 from looplab.scripted import Call, ScriptedModel
 from looplab.scripted.model import Script
@@ -52,11 +53,21 @@ def _quiet() -> Iterator[None]:
 class Stage:
     """One path through one scenario. `code` is the student's module by hand, and else the twin."""
 
-    def __init__(self, module: StudentModule, script: Script, *, by_hand: bool, seed: int) -> None:
+    def __init__(
+        self,
+        module: StudentModule,
+        script: Script,
+        *,
+        by_hand: bool,
+        seed: int,
+        drive: Drive = Local,
+    ) -> None:
         self.by_hand = by_hand
         self.model = ScriptedModel(script, seed=seed, on_call=self._on_call)
         self.run = Run()
         self._module = module
+        self._driver = drive(module, self.run, by_hand)
+        self._used_module = False
         self._crash: Exception | None = None  # Kept only for a debugger.
         self._before_call: list[Callable[[Call], None]] = []
         self._cleanup = ExitStack()
@@ -73,12 +84,8 @@ class Stage:
     @cached_property
     def student(self) -> Any:
         """The student's module, on either path, run anew for this one."""
-        module = self._module.blank_module()
-        try:
-            exec(self._module.code or "", vars(module))
-        except (Stop, SystemExit) as stray:
-            self._forgive(stray)
-        return module
+        self._used_module = True
+        return self._driver.load()
 
     @cached_property
     def folder(self) -> Path:
@@ -87,8 +94,9 @@ class Stage:
         return Path(self._cleanup.enter_context(scratch)).resolve()
 
     def restart(self) -> None:
-        """Forget the module and all its variables, as a new process would."""
+        """Forget the module and all its variables. Under the grader, its process is killed."""
         vars(self).pop("student", None)
+        self._driver.restart()
 
     def before_call(self, look: Callable[[Call], None]) -> None:
         """Have `look` called when a request has arrived and its reply has not yet left."""
@@ -98,7 +106,13 @@ class Stage:
         """Stands in for the screen."""
         calls = self.model.calls
         value = plain(values[0] if len(values) == 1 else values)
-        self._record(Shown(value, len(calls), len(calls[-1].events) if calls else 0))
+        read = len(calls[-1].events) if calls else 0
+        self._record(Shown(value, len(calls), read, self._driver.line()))
+
+    def remark(self, label: str, text: str = "", call: int | None = None) -> None:
+        """Add a line to the replay, the lab and `looplab run`, by default about the last call."""
+        about = call or len(self.model.calls)
+        self.run.remarks.append(Remark(label, text, len(self.run.steps), about))
 
     def watch(self, tools: Iterable[T]) -> list[T]:
         """Copies of the tools that record each run."""
@@ -117,20 +131,20 @@ class Stage:
 
     def returned(self, value: object, kind: type[T]) -> T:
         """The value, which the student's code returned and which must be of this kind."""
-        if not isinstance(value, kind):
+        beta = getattr(anthropic.types.beta, f"Beta{kind.__name__}", kind)  # The endpoint is free.
+        if not isinstance(value, (kind, beta) if kind.__module__.startswith("anthropic") else kind):
             what = one_line(spelled(plain(value)), 60)
             self.stop("wrong-type", f"Your code returned {what}. It must return a {kind.__name__}.")
-        return value
+        return cast(T, value)
 
     def stop(self, cause: str, message: str) -> NoReturn:
         """End the run with a finding."""
-        self._halt(Finding(cause, message))
+        self._driver.halt(Finding(cause, message))
 
     @_quiet()
     def _perform(self, play: Callable[["Stage"], object], *, debug: bool = False) -> None:
         try:
-            with self._cleanup, guards.guarded(self._module, self._halt) as watchdog:
-                self.before_call(lambda _: watchdog.progress())
+            with self._cleanup, self._driver.running():
                 self.run.result = plain(play(self))
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt) and not self._was_scripted():
@@ -144,60 +158,27 @@ class Stage:
     def _was_scripted(self) -> bool:
         return any(call.fault == "interrupted" for call in self.model.calls[-1:])
 
-    def _halt(self, finding: Finding) -> NoReturn:
-        if self.run.stopped:
-            self._break_out()
-        else:
-            self.run.stopped = replace(finding, line=finding.line or current_line(self._module))
-        raise Stop
-
-    def _break_out(self) -> None:
-        """A bare `except:` swallowed the first stop, so raise one on each line that follows."""
-
-        def raise_stop(_frame: object, event: str, _argument: object) -> Any:
-            if event == "line":
-                raise Stop
-            return raise_stop
-
-        sys.settrace(guards.no_trace)
-        for frame in frames_of(self._module):
-            frame.f_trace = raise_stop
-
-    def _forgive(self, stray: BaseException) -> None:
-        """Let pass an `input()` or `sys.exit()` that comes after the module's last definition."""
-        reads = self.run.stopped and self.run.stopped.cause == "reads-input"
-        trace = stray.__traceback__
-        line = trace.tb_next.tb_lineno if trace and trace.tb_next else 0
-        if not (reads or isinstance(stray, SystemExit)):
-            raise stray
-        if not self._module.defines_nothing_after(line):
-            raise stray
-        self.run.stopped = None
-        self.run.note = (
-            f"Line {line} calls {'input()' if reads else 'sys.exit()'} when the module is "
-            'imported, and was skipped. Put it under `if __name__ == "__main__":`.'
-        )
-
     def _on_call(self, call: Call) -> None:
+        call.line = self._driver.line()
+        self._driver.progress()
         self._record(call)
         if self.by_hand and call.by_runner:
-            self._halt(honesty.USES_RUNNER)
+            self._driver.halt(honesty.USES_RUNNER)
         if not call.reply and not call.fault:
-            self._halt(Finding("script-ended", "The script has no more replies."))
+            self._driver.halt(Finding("script-ended", "The script has no more replies."))
         if sum(each.refusal is not None for each in self.model.calls) > 3:
-            self._halt(Finding("script-ended", "Your code keeps sending refused requests."))
+            self._driver.halt(Finding("script-ended", "Your code keeps sending refused requests."))
         for look in self._before_call:
             look(call)
 
     def _tool_starts(self, name: str, input: object) -> ToolRun:
-        ran = ToolRun(name, plain(input), len(self.model.calls))
+        ran = ToolRun(name, plain(input), len(self.model.calls), line=self._driver.line())
         self._record(ran)
         return ran
 
     def _record(self, step: Call | ToolRun | Shown) -> None:
         if self.run.stopped:
-            self._halt(self.run.stopped)
+            self._driver.halt(self.run.stopped)
         self.run.steps.append(step)
-        self.run.lines[id(step)] = current_line(self._module)
-        if borrowed := honesty.borrowed_on_stack(self._module, self.by_hand):
-            self._halt(borrowed)
+        if borrowed := self._driver.borrowed():
+            self._driver.halt(borrowed)

@@ -8,23 +8,38 @@ import pytest
 from looplab.catalog import Task
 from looplab.execute.module import StudentModule
 from looplab.judge.compare import FINAL
-from looplab.judge.comparison import Comparison, Outcome, Story, compare_paths, draw_scenario
-from looplab.judge.report import explanation
-from looplab.runs.records import Finding, Run
+from looplab.judge.comparison import (
+    Comparison,
+    Outcome,
+    Setting,
+    Story,
+    compare_paths,
+    draw_scenario,
+)
+from looplab.judge.report import failure
+from looplab.runs.records import Run
 from looplab.runs.values import plain
 from looplab.runs.verdicts import Basis, Verdict
 from looplab.text import printable
 
 
 @dataclass
+class Sitting:
+    """One module taking one chapter's tests."""
+
+    module: StudentModule
+    seed: int
+    setting: Setting
+    unmet: set[str] = field(default_factory=set)  # The tasks that have not passed.
+    hung: dict[str, Verdict] = field(default_factory=dict)  # By task.
+
+
+@dataclass
 class Attempt:
     """What stands behind the `play` and `prove` fixtures of one test."""
 
-    module: StudentModule
+    sitting: Sitting
     task: Task
-    seed: int
-    debug: bool
-    unmet: set[str]  # The chapter's tasks that have not passed so far. Its tests share the set.
     notes: list[str] = field(default_factory=list)
     bases: list[Basis] = field(default_factory=list)
     failure: Verdict | None = None
@@ -51,49 +66,46 @@ class Attempt:
         note = "\n".join(dict.fromkeys(self.notes))
         if report.passed:
             return Verdict(report.nodeid, self.task.id, "passed", note=note, bases=self.bases)
-        self.unmet.add(self.task.id)
+        self.sitting.unmet.add(self.task.id)
         words = printable(report.longreprtext)
-        failure = self.failure or Verdict("", self.task.id, "failed", "assertion", words)
+        gist = getattr(getattr(report.longrepr, "reprcrash", None), "message", words)
+        failed = self.failure or Verdict(
+            "", self.task.id, "failed", "assertion", words, gist=printable(gist)
+        )
         printed = (report.capstdout + report.capstderr)[-2000:]
-        return replace(failure, test=report.nodeid, note=note, printed=printed)
+        return replace(failed, test=report.nodeid, note=note, printed=printed)
 
     def _compare(self, story: Story, details: dict[str, object]) -> Comparison:
         self.settle()
-        if unread := self.module.unread_flag(self.task):
-            self._end(self._failed(unread, None))
-        if self.unmet and draw_scenario(story, self.seed, details).together_with in self.unmet:
+        sitting, module = self.sitting, self.sitting.module
+        if unread := module.unread_flag(self.task):
+            self._end(failure(module, self.task, unread))
+        if self.task.id in sitting.hung:  # The task is lost already, so spare everyone the wait.
+            self._end(sitting.hung[self.task.id])
+        other = sitting.unmet and draw_scenario(story, sitting.seed, details).together_with
+        if other and other in sitting.unmet:
             return Comparison("", "", Run(), Run(), None)
-        comparison = compare_paths(self.module, story, self.seed, debug=self.debug, **details)
+        comparison = compare_paths(module, story, sitting.seed, sitting.setting, **details)
         finding, scenario = comparison.finding, comparison.scenario
         self.notes += filter(None, [comparison.by_hand.note])
         if not finding:
             self.bases.append(comparison.basis)
         elif scenario and scenario.beyond_contract and finding.cause not in FINAL:
-            if not self.unmet:  # Otherwise the cause may be a failure that is already told.
+            # After a failure, the cause of this one may be the same.
+            if not any(task.isdigit() or task == self.task.id for task in sitting.unmet):
                 self.notes.append(f"{scenario.beyond_contract} This costs no points.")
         elif not (scenario and scenario.together_with and finding.cause == "not-started"):
-            failure = self._failed(finding, comparison)
-            self.failure = replace(failure, story=story.__name__, details=plain(details))
+            failed = failure(module, self.task, finding, comparison)
+            self.failure = replace(failed, story=story.__name__, details=plain(details))
             self.crash = comparison.crash
+            if comparison.by_hand.stopped and comparison.by_hand.stopped.cause == "endless":
+                sitting.hung[self.task.id] = self.failure
         return comparison
 
-    def _failed(self, finding: Finding, comparison: Comparison | None) -> Verdict:
-        absent = finding.cause == "missing-name" and self.task.is_track
-        return Verdict(
-            test="",
-            task=self.task.id,
-            status="not started" if absent or finding.cause == "not-started" else "failed",
-            cause=finding.cause,
-            explanation=explanation(self.module, self.task, finding, comparison),
-            line=finding.line,
-            gist=printable(finding.message),
-            read=self.module.chapter.section_for(finding.cause, self.task),
-        )
-
-    def _end(self, failure: Verdict) -> NoReturn:
-        self.failure = failure
-        if failure.status == "not started" and self.task.is_track:
+    def _end(self, failed: Verdict) -> NoReturn:
+        self.failure = failed
+        if failed.status == "not started" and self.task.is_track:
             pytest.skip(f"{self.task.label} is not started.")
         if self.crash:
             raise self.crash  # So that --pdb opens in the student's frame.
-        pytest.fail(failure.explanation, pytrace=False)
+        pytest.fail(failed.explanation, pytrace=False)

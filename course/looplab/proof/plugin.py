@@ -3,6 +3,8 @@
 It is loaded by `addopts` and not by an entry point, so other projects never meet its options.
 """
 
+import os
+import sys
 from collections.abc import Callable, Generator
 from dataclasses import asdict
 from pathlib import Path
@@ -10,14 +12,17 @@ from pathlib import Path
 import pytest
 
 from looplab.catalog import Chapter, CourseError, find_chapter, find_root
-from looplab.execute.module import StudentModule, read_module
-from looplab.judge.comparison import Comparison, Outcome
-from looplab.proof.attempt import Attempt
+from looplab.execute import guards, watchdog
+from looplab.execute.module import read_module
+from looplab.judge.comparison import Comparison, Outcome, Setting
+from looplab.proof.attempt import Attempt, Sitting
+from looplab.proof.sentry import Sentry
 from looplab.proof.summary import Summary
 
-MODULE = pytest.StashKey[StudentModule]()
+SITTING = pytest.StashKey[Sitting]()
 ATTEMPT = pytest.StashKey[Attempt]()
-UNMET = pytest.StashKey[dict[str, set[str]]]()  # By chapter, the tasks that have not passed.
+SENTRY = pytest.StashKey[Sentry | None]()
+STATUS = pytest.StashKey[int]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -31,26 +36,58 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collection_modifyitems(
     config: pytest.Config, items: list[pytest.Item]
 ) -> Generator[None, None, None]:
-    modules: dict[str, StudentModule] = {}
+    sittings: dict[str, Sitting] = {}
     tests: dict[str, set[str]] = {}
     try:
         for item in items:
             if {"prove", "play"}.intersection(getattr(item, "fixturenames", ())):
                 name = item.path.parent.name
-                if name not in modules:
+                if name not in sittings:
                     chapter = find_chapter(find_root(config.rootpath), name)
-                    modules[name] = read_module(chapter, _file_to_prove(config, chapter))
-                modules[name].chapter.task_of(item.name)
-                item.stash[MODULE] = modules[name]
-                tests.setdefault(modules[name].chapter.id, set()).add(item.nodeid)
+                    module = read_module(chapter, _file_to_prove(config, chapter))
+                    setting = Setting(debug=config.getoption("usepdb"))
+                    sittings[name] = Sitting(module, config.getoption("seed"), setting)
+                item.stash[SITTING] = sittings[name]
+                chapter = sittings[name].module.chapter
+                chapter.task_of(item.name)
+                tests.setdefault(chapter.id, set()).add(item.nodeid)
     except CourseError as error:
         raise pytest.UsageError(str(error)) from None
     if config.getoption("module") and len(tests) != 1:
         raise pytest.UsageError("--module takes one chapter: pytest exercises/ch02 --module FILE")
-    if modules:
-        only_proofs = all(MODULE in item.stash for item in items)
-        config.pluginmanager.register(Summary(list(modules.values()), tests, only_proofs))
+    if sittings:
+        only_proofs = all(SITTING in item.stash for item in items)
+        modules = [each.module for each in sittings.values()]
+        config.pluginmanager.register(Summary(modules, tests, only_proofs))
     yield
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.stash[SENTRY] = Sentry(2)  # Now, while that is still the terminal.
+
+
+def post_sentry(config: pytest.Config, sentry: Sentry | None) -> None:
+    """Have another sentry watch for a hang inside C, or none."""
+    if former := config.stash[SENTRY]:
+        former.close()
+    config.stash[SENTRY] = sentry
+
+
+def pytest_sessionfinish(session: pytest.Session, exitstatus: int) -> None:
+    if any(
+        guards.STRAY_THREAD in each.stash[ATTEMPT].notes
+        for each in session.items
+        if ATTEMPT in each.stash
+    ):
+        session.config.stash[STATUS] = exitstatus
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config: pytest.Config) -> None:
+    post_sentry(config, None)
+    if STATUS in config.stash:  # Python would wait for the module's thread, perhaps for ever.
+        sys.stdout.flush()
+        os._exit(config.stash[STATUS])
 
 
 def _file_to_prove(config: pytest.Config, chapter: Chapter) -> Path:
@@ -81,24 +118,28 @@ def play(request: pytest.FixtureRequest) -> Callable[..., tuple[Outcome, Outcome
 
 def _attempt(item: pytest.Item) -> Attempt:
     if ATTEMPT not in item.stash:
-        module, option = item.stash[MODULE], item.config.getoption
-        task = module.chapter.task_of(item.name)
-        unmet = item.config.stash.setdefault(UNMET, {}).setdefault(module.chapter.id, set())
-        item.stash[ATTEMPT] = Attempt(module, task, option("seed"), option("usepdb"), unmet)
+        sitting = item.stash[SITTING]
+        item.stash[ATTEMPT] = Attempt(sitting, sitting.module.chapter.task_of(item.name))
     return item.stash[ATTEMPT]
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     """What the judge found during `play` explains a failed assert, and fails a test without one."""
+    if SITTING not in item.stash:
+        return (yield)
+    attempt, module = _attempt(item), item.stash[SITTING].module
+    if sentry := item.config.stash[SENTRY]:
+        sentry.begin(module.chapter.root, module.chapter.id, module.file, item.nodeid)
+        watchdog.heartbeat = sentry.heartbeat
     try:
         yield
     except Exception:
-        if ATTEMPT in item.stash:
-            item.stash[ATTEMPT].settle()
+        attempt.settle()
         raise
-    if ATTEMPT in item.stash:
-        item.stash[ATTEMPT].settle()
+    finally:
+        watchdog.heartbeat = None
+    return attempt.settle()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -107,10 +148,10 @@ def pytest_runtest_makereport(
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     """Attach a verdict, as plain data, to the report that decides a proof test."""
     report = yield
-    if MODULE in item.stash and (report.when == "call" or not report.passed):
+    if SITTING in item.stash and (report.when == "call" or not report.passed):
         attempt = _attempt(item)
         verdict = attempt.verdict(report)
         if report.failed:
             report.longrepr = verdict.explanation
-        vars(report).update(chapter=attempt.module.chapter.id, verdict=asdict(verdict))
+        vars(report).update(chapter=attempt.sitting.module.chapter.id, verdict=asdict(verdict))
     return report

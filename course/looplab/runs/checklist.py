@@ -53,7 +53,9 @@ def checklist(
         yield f"  {MARKS[status]} {task.label:7}  {task.title}{remark}"
     for note in dict.fromkeys(line for each in verdicts for line in each.note.splitlines()):
         yield from ("", *textwrap.wrap(f"Note: {note}", 79, break_on_hyphens=False))
-    failed = failures(chapter, verdicts)
+    # A module that cannot load fails every test in the same words.
+    failed = list({each.explanation: each for each in failures(chapter, verdicts)[::-1]}.values())
+    failed.sort(key=failures(chapter, verdicts).index)
     for failure in failed if explain_all else failed[:1]:
         yield from _explained(failure)
     others = sum(each.status == "failed" for each in failed[1:])

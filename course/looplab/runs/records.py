@@ -31,6 +31,7 @@ class ToolRun:
     after: int
     output: str = ""
     error: str | None = None
+    line: int | None = field(default=None, compare=False)  # In the student's module.
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,22 @@ class Shown:
     value: Any
     after: int
     read: int
+    line: int | None = field(default=None, compare=False)
 
     @property
     def kind(self) -> str | None:
         """The name of the value's class, if what was shown is a record."""
         return self.value.get(TYPE) if isinstance(self.value, dict) else None
+
+
+@dataclass(frozen=True)
+class Remark:
+    """What only the play saw, for whoever reads the run. No verdict depends on it."""
+
+    label: str  # Such as "journal". `runs/timeline.py` names the few that it acts on.
+    text: str
+    at: int  # How many steps came before it.
+    call: int  # The model call that it is about, counted from 1.
 
 
 @dataclass
@@ -54,8 +66,8 @@ class Run:
     steps: list[Call | ToolRun | Shown] = field(default_factory=list)  # In order of time.
     result: Any = None
     stopped: Finding | None = None  # Why it never came to a result.
-    lines: dict[int, int | None] = field(default_factory=dict)  # By `id(step)`.
     note: str = ""
+    remarks: list[Remark] = field(default_factory=list)
 
     @property
     def calls(self) -> list[Call]:
@@ -71,4 +83,4 @@ class Run:
 
     def line_of(self, step: Call | ToolRun | Shown) -> int | None:
         """The line of the student's module that took a step."""
-        return self.lines.get(id(step))
+        return step.line

@@ -82,3 +82,4 @@ class Call:
     fault: str | None = None  # A status such as "429", or "cut", "error" or "interrupted".
     refusal: Refusal | None = None
     events: list[Json] = field(default_factory=list)  # The stream events delivered so far.
+    line: int | None = field(default=None, compare=False)  # In a proof, the line that made it.

@@ -1,6 +1,5 @@
 """`looplab`: a line for each chapter, and the next step."""
 
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,10 +13,10 @@ from looplab.student.terminal import shown
 def up_to_date(chapter: Chapter) -> Standing:
     """The chapter's standing, proved again if the module has changed since its last proof."""
     standing = standing_of(chapter)
-    if not standing.stale or not hasattr(os, "fork"):
+    if not standing.stale:
         return standing
     print(f"Proving {chapter.id}, which has changed...", file=sys.stderr, flush=True)
-    from looplab.student.proving import prove  # Slow: it brings the SDK.
+    from looplab.student.proving import prove
 
     try:
         return replace(standing, verdicts=prove(chapter), stale=False)

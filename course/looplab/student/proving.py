@@ -1,46 +1,98 @@
-"""Prove a student's module from a command, in a child process. Also a plugin for that child."""
+"""Prove a student's module from a command, in a process of its own."""
 
+import contextlib
+import json
+import os
+import queue
+import subprocess
+import sys
 import tempfile
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable
 
-import pytest
+import psutil
 
 from looplab.catalog import Chapter, CourseError
-from looplab.proof.forked import prove_forked
-from looplab.runs.verdicts import Verdict, remember
+from looplab.runs.verdicts import Verdict, died, remember
+from looplab.student.terminal import shown
+
+PATIENCE = 0.1  # Seconds between looks for a reason to abandon a proof.
+
+
+class Prover:
+    """A process that gets ready at once, and proves the module as it is when `prove` is called."""
+
+    def __init__(self, chapter: Chapter, *, warm: bool = False) -> None:
+        self.chapter = chapter
+        # A process that is killed cannot tidy up, so its temporary files go where this one can.
+        self._scratch = tempfile.TemporaryDirectory(prefix="looplab-", ignore_cleanup_errors=True)
+        command = ["-P", "-m", "looplab.proof.standby", str(chapter.root), chapter.id]
+        self._process = subprocess.Popen(
+            [sys.executable, *command, *["warm"] * warm],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"TMPDIR": self._scratch.name, "PYTEST_ADDOPTS": ""},
+            start_new_session=True,
+        )
+
+    def prove(self, overtaken: Callable[[], bool] = lambda: False) -> list[Verdict] | None:
+        """The verdicts, which are also remembered. None if `overtaken()` came true first."""
+        chapter = self.chapter
+        try:
+            source = chapter.student_file.read_bytes()
+        except OSError:
+            advice = f"`looplab reset {chapter.id}` brings back the starter."
+            raise CourseError(f"Cannot read {chapter.student_file.name}. {advice}") from None
+        lines: queue.Queue[bytes] = queue.Queue()
+        threading.Thread(target=self._relay, args=[lines], daemon=True).start()
+        verdicts: list[Verdict] = []
+        running = ""
+        # The first endless loop ends the proof, since each later task might wait for it too.
+        while not (verdicts and verdicts[-1].cause in ("endless", "died")):
+            try:
+                news = json.loads(lines.get(timeout=PATIENCE))
+            except queue.Empty:
+                if overtaken():
+                    return None
+                if self._process.poll() is None:
+                    continue
+                news = {"ended": True}
+            running = news.get("starts", running)
+            if "verdict" in news:
+                verdicts.append(Verdict(**news["verdict"]))
+            elif "finished" in news:
+                break
+            elif "ended" in news and running:
+                verdicts.append(died(chapter, running))
+            elif "ended" in news:
+                advice = f"See why with: pytest {shown(chapter.folder)}"
+                raise CourseError(f"The proof could not run. {advice}")
+        remember(chapter, source, verdicts)
+        return verdicts
+
+    def close(self) -> None:
+        """End the process, and all that the module has started."""
+        with contextlib.suppress(psutil.Error):
+            for child in psutil.Process(self._process.pid).children(recursive=True):
+                with contextlib.suppress(psutil.Error):
+                    child.kill()
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, 9)  # Those whose parent has ended.
+        self._process.kill()
+        self._process.wait()
+        self._scratch.cleanup()
+
+    def _relay(self, lines: "queue.Queue[bytes]") -> None:
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(OSError):
+            self._process.stdin.write(b"\n")
+            self._process.stdin.flush()
+        for line in self._process.stdout:
+            lines.put(line)
 
 
 def prove(chapter: Chapter) -> list[Verdict]:
-    """The verdicts on the student's module, which are also remembered for `looplab hint`."""
-    try:
-        source = chapter.student_file.read_bytes()
-    except OSError:
-        advice = f"`looplab reset {chapter.id}` brings back the starter."
-        raise CourseError(f"Cannot read {chapter.student_file.name}. {advice}") from None
-    with _own_temporary_folder():
-        verdicts = prove_forked(chapter, chapter.student_file, options=["-p", __name__])
-    remember(chapter, source, verdicts)
-    return verdicts
-
-
-@pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_runtest_makereport(
-    item: pytest.Item,
-) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    """End the proof at the first endless loop, since each later test would wait for it too."""
-    report = yield
-    if getattr(report, "verdict", {}).get("cause") == "endless":
-        item.session.shouldfail = "The module never ends."
-    return report
-
-
-@contextmanager
-def _own_temporary_folder() -> Iterator[None]:
-    """A child that is killed cannot tidy up, so its temporary files go where the parent can."""
-    with tempfile.TemporaryDirectory(prefix="looplab-", ignore_cleanup_errors=True) as folder:
-        usual, tempfile.tempdir = tempfile.tempdir, folder
-        try:
-            yield
-        finally:
-            tempfile.tempdir = usual
+    with contextlib.closing(Prover(chapter)) as prover:
+        return prover.prove() or []

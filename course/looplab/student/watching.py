@@ -1,34 +1,29 @@
-"""`looplab watch`: prove a module again each time it is saved. POSIX only."""
+"""`looplab watch`: prove a module again each time it is saved."""
 
 import signal
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
 
 from looplab.catalog import Chapter, CourseError
-from looplab.proof.forked import warm_up
 from looplab.runs.checklist import checklist, failures, proved
 from looplab.runs.verdicts import Verdict
 from looplab.student.hints import next_hint
 from looplab.student.keys import keyboard, pressed
-from looplab.student.proving import prove
+from looplab.student.proving import Prover
 from looplab.student.saves import Saves
 from looplab.student.standing import standing_of
 from looplab.student.terminal import is_screen, say, say_all, shown, wrapped
 
 CLEAR = "\x1b[H\x1b[2J"
 CLEAR_LINE = "\r\x1b[K"
-PATIENCE = 0.25  # Seconds between looks for a reason to abandon a proof.
-
-
-class Abandoned(BaseException):
-    """The proof under way is no longer wanted."""
 
 
 def watch(course: Sequence[Chapter], first: Chapter, *, follow: bool, poll: bool) -> None:
     """Prove `first` now and at each save, until q or Ctrl-C. `follow` moves to what is saved."""
-    for ending in (signal.SIGTERM, signal.SIGHUP):  # As Ctrl-C does, these end the child too.
-        signal.signal(ending, signal.default_int_handler)
+    for name in ("SIGTERM", "SIGHUP"):  # As Ctrl-C does, these end the proof too.
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
     with keyboard() as has_keys:
         try:
             Watch(course, first, follow, poll, has_keys).run()
@@ -44,14 +39,15 @@ class Watch:
     ) -> None:
         self.course, self.chapter, self.follow, self.has_keys = course, chapter, follow, has_keys
         self.saves = Saves(course, poll)
-        self.warm: set[str] = set()
+        self.prover: Prover | None = None  # It gets ready while the student thinks.
         self.report: list[str] = []
         self.proved_at = ""
         self.key = ""  # One that was pressed during a proof.
 
     def run(self) -> None:
         due = True
-        with closing(self.saves.ticks()) as ticks:
+        with closing(self.saves.ticks()) as ticks, ExitStack() as ending:
+            ending.callback(self._replace_prover, None)
             for saved in ticks:
                 key, self.key = self.key or pressed(), ""
                 if key == "q":
@@ -62,6 +58,7 @@ class Watch:
                     self.chapter, due = later, True
                 if due or key == "r":
                     due = not self._prove()
+                    self._replace_prover(Prover(self.chapter, warm=True))
                 if key == "h" and not due:
                     self._draw(next_hint(standing_of(self.chapter)))
 
@@ -70,13 +67,10 @@ class Watch:
         chapter = self.chapter
         _erase(CLEAR_LINE)
         say(f"Proving {chapter.id}...", "yellow", end="" if is_screen() else "\n")
+        prover = self._ready_prover()
         try:
-            if chapter.id not in self.warm:
-                self._warm_up()
-            with _abandoned_when(self._overtaken):
-                verdicts = prove(chapter)
-        except Abandoned:
-            return False
+            if (verdicts := prover.prove(self._overtaken)) is None:
+                return False
         except CourseError as error:
             self.report = [str(error)]
         else:
@@ -87,13 +81,16 @@ class Watch:
         self._draw()
         return True
 
-    def _warm_up(self) -> None:
-        try:
-            warm_up(self.chapter)
-        except Exception as error:
-            advice = f"See why with: pytest {shown(self.chapter.folder)}"
-            raise CourseError(f"The proof could not run. {advice}") from error
-        self.warm.add(self.chapter.id)
+    def _ready_prover(self) -> Prover:
+        if not self.prover or self.prover.chapter != self.chapter:
+            self._replace_prover(Prover(self.chapter))
+        assert self.prover
+        return self.prover
+
+    def _replace_prover(self, prover: Prover | None) -> None:
+        former, self.prover = self.prover, prover
+        if former:
+            former.close()
 
     def _overtaken(self) -> bool:
         self.key = pressed() or self.key
@@ -124,21 +121,3 @@ class Watch:
 def _erase(code: str) -> None:
     if is_screen():
         print(code, end="", flush=True)
-
-
-@contextmanager
-def _abandoned_when(overtaken: Callable[[], bool]) -> Iterator[None]:
-    """Raise Abandoned in the body, which is waiting for a child and kills it on the way out."""
-
-    def look(*_: object) -> None:
-        if overtaken():
-            raise Abandoned
-        signal.setitimer(signal.ITIMER_REAL, PATIENCE)
-
-    usual = signal.signal(signal.SIGALRM, look)
-    signal.setitimer(signal.ITIMER_REAL, PATIENCE)
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, usual)

@@ -11,10 +11,9 @@ from pydantic import BaseModel
 from looplab.catalog import Chapter, CourseError, Task, chapters, find_chapter
 from looplab.teaching.handout_files import Files
 from looplab.teaching.sandbox import copies
-from looplab.teaching.sandbox.launch import Lab, NotReady, Work, launch
-from looplab.teaching.sandbox.messages import Line
-from looplab.teaching.sandbox.processes import Overrun
-from looplab.teaching.sandbox.proving import function_of
+from looplab.teaching.sandbox.launch import Lab, NotReady, Work
+from looplab.teaching.sandbox.proving import STOPPED, Proved, function_of, prove
+from looplab.text import one_line
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,6 @@ def prepare(choices: Choices, lab: Lab) -> Assignment:
     if choices.extra_tests:
         files = files | copies.hidden_files(choices.extra_tests, choices.chapters)
         copies.write_copy(lab.folder / "hidden", files)
-    copies.compile_libraries()
     plans = [_plan(chapter, choices, lab, files) for chapter in choices.chapters]
     return Assignment(course_version=version("looplab"), seed=choices.seed, plans=plans)
 
@@ -84,41 +82,30 @@ def _plan(chapter: Chapter, choices: Choices, lab: Lab, files: Files) -> Plan:
     plan = Plan(chapter=chapter.id, tasks=[task.id for task in choices.tasks(chapter)])
     has_hidden = any(name.startswith(f"hidden/{chapter.id}/") for name in files)
     for hidden in (False, True) if has_hidden else (False,):
-        for line in _rehearse(chapter, lab, hidden):
-            if line.survey and chapter.solution_file.is_file():
-                plan.reference = line.survey.shape
-            for test in line.tests or ():
-                counts = chapter.task_of(function_of(test)).id in plan.tasks
-                (plan.unassigned if not counts else plan.hidden if hidden else plan.open).append(
-                    test
-                )
+        proved = _rehearse(chapter, lab, hidden)
+        plan.reference = proved.scan.shape if chapter.solution_file.is_file() else ""
+        for test, verdict in proved.verdicts.items():
+            counted = plan.hidden if hidden else plan.open
+            (counted if verdict.task in plan.tasks else plan.unassigned).append(test)
     facts = [copies.digest_for(chapter, files), lab.seed, lab.sandboxed, plan.open, plan.hidden]
     facts += map(version, ("anthropic", "pydantic", "pytest"))
     plan.digest = hashlib.sha256(repr(facts).encode()).hexdigest()
     return plan
 
 
-def _rehearse(chapter: Chapter, lab: Lab, hidden: bool) -> list[Line]:
+def _rehearse(chapter: Chapter, lab: Lab, hidden: bool) -> Proved:
     """Prove the reference solution, which must pass, or where there is none the starter."""
     solved = chapter.solution_file.is_file()
-    source = (chapter.solution_file if solved else chapter.starter_file).read_bytes()
+    work = Work(chapter, (chapter.solution_file if solved else chapter.starter_file).read_bytes())
     which = f"The {'hidden tests' if hidden else 'proof'} of {chapter.id}"
     try:
-        lines = list(launch(lab, [Work(chapter, source)], hidden=hidden, rehearsal=True))
+        tests = lab.nursery.judge(chapter, hidden).tests
+        proved = prove(lab, work, *([], tests) if hidden else (tests, []))
     except NotReady as error:
         raise CourseError(f"{which} cannot run. {error}") from error
-    except Overrun as error:
-        raise CourseError(f"{which} {error} on the course's own code.") from error
-    if broken := next((line.broken for line in lines if line.broken), None):
-        raise CourseError(f"{which} cannot run. {broken}")
-    verdicts = [line.verdict for line in lines if line.verdict]
-    for verdict in verdicts:
-        if verdict.cause == "assertion" or (solved and verdict.status != "passed"):
-            said = verdict.explanation.strip().split("\n")
-            why = said[-1].removeprefix("E").strip() if verdict.cause == "assertion" else said[1]
+    for verdict in proved.verdicts.values():
+        if verdict.cause in ("assertion", STOPPED) or (solved and verdict.status != "passed"):
             whose = "reference solution" if solved else "starter, and would for anyone"
+            why = one_line(" ".join(verdict.gist.split()), 300)
             raise CourseError(f"{which}: {function_of(verdict.test)} fails for the {whose}. {why}")
-    listed = {test for line in lines for test in line.tests or ()}
-    if not listed or listed != {verdict.test for verdict in verdicts}:
-        raise CourseError(f"{which} stopped early. See why with: pytest {chapter.folder}")
-    return lines
+    return proved

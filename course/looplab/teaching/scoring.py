@@ -14,7 +14,7 @@ from looplab.teaching.intake.picking import pick_modules
 from looplab.teaching.results import ChapterScore, Outcome, Result, TaskScore
 from looplab.teaching.sandbox.launch import Lab, Work
 from looplab.teaching.sandbox.processes import Cancelled
-from looplab.teaching.sandbox.proving import STOPPED, Proved, function_of, prove
+from looplab.teaching.sandbox.proving import STOPPED, Proved, Prover, function_of
 from looplab.text import one_line, printable
 
 Modules = dict[str, bytes]  # By file name.
@@ -22,6 +22,7 @@ Modules = dict[str, bytes]  # By file name.
 WORTH_A_LOOK = {
     STOPPED: "was stopped by the grader's limits",
     "died": "ended its own process",
+    "garbled": "wrote to the pipe between itself and the grader",
     "endless": "ran on without calling the model, and was stopped",
     "uses-network": "tried to reach the network",
 }
@@ -34,6 +35,7 @@ class Grader:
         self.assignment, self.lab = assignment, lab
         self.plans = {plan.chapter: plan for plan in assignment.plans}
         self.chapters = [find_chapter(lab.folder / "open", id) for id in self.plans]
+        self._prover = Prover(lab)
         self._reading = threading.Lock()  # Threads cannot safely share the class's zip.
 
     def grade(
@@ -100,20 +102,17 @@ class Grader:
         keys = {id: _key(self.plans[id], source) for id, source in sources.items()}
         kept = earlier.chapters if earlier else []
         scores = {each.id: each for each in kept if each.key == keys.get(each.id)}
-        work = [
-            Work(chapter, sources[chapter.id], self.plans[chapter.id].unassigned)
-            for chapter in self.chapters
-            if chapter.id in sources and chapter.id not in scores
-        ]
-        plans = self.plans.items()
-        seen = prove(self.lab, work, {id: plan.open for id, plan in plans}, hidden=False)
-        unseen = prove(self.lab, work, {id: plan.hidden for id, plan in plans}, hidden=True)
-        for id, proved in seen.items():
-            verdicts = [each.verdicts[test] for each in (proved, unseen[id]) for test in each.tests]
-            scores[id] = _score(proved.work.chapter, self.plans[id], verdicts)
-            scores[id].key, scores[id].shape = keys[id], proved.survey.shape
-            scores[id].notes = _notes(proved)
-            scores[id].look = list(_reasons_to_look(proved, self.plans[id]))
+        for chapter in self.chapters:
+            if (id := chapter.id) in sources and id not in scores:
+                plan = self.plans[id]
+                proved = self._prover.prove(Work(chapter, sources[id]), plan.open, plan.hidden)
+                verdicts = [proved.verdicts[test] for test in (*plan.open, *plan.hidden)]
+                scores[id] = _score(chapter, plan, verdicts)
+                # With no key, it is proved again the next time.
+                scores[id].key = "" if proved.timed_out else keys[id]
+                scores[id].shape = proved.scan.shape
+                scores[id].notes = _notes(proved)
+                scores[id].look = list(_reasons_to_look(proved, plan))
         return scores
 
 
@@ -152,15 +151,15 @@ def _score(chapter: Chapter, plan: Plan, verdicts: Sequence[Verdict]) -> Chapter
 
 
 def _notes(proved: Proved) -> list[str]:
-    notes = [proved.survey.problem, *(each.note for each in proved.verdicts.values())]
+    notes = [proved.scan.problem, *(each.note for each in proved.verdicts.values())]
     return [one_line(note, 300) for note in dict.fromkeys(notes) if note][:3]
 
 
 def _reasons_to_look(proved: Proved, plan: Plan) -> Iterator[str]:
-    if plan.reference and proved.survey.shape == plan.reference:
+    if plan.reference and proved.scan.shape == plan.reference:
         yield "the module is the reference solution, apart from layout, comments and names."
-    if imports := proved.survey.imports:
+    if imports := proved.scan.imports:
         names = one_line(", ".join(imports), 100)
-        yield f"the module imports {names}, with which it could forge a verdict."
+        yield f"the module imports {names}, which an answer has no use for."
     causes = {each.cause for each in proved.verdicts.values()}
     yield from (f"the module {what}." for cause, what in WORTH_A_LOOK.items() if cause in causes)

@@ -12,7 +12,7 @@ from looplab.teaching.handout_files import Files, kit_files
 from looplab.teaching.sandbox.launch import Lab
 
 SCRIPTS = ("setup.sh", "run_autograder")
-LIBRARIES = ("anthropic", "pydantic", "pytest")
+LIBRARIES = ("anthropic", "cloudpickle", "psutil", "pydantic", "pytest")
 MARK = "assignment.json"
 
 
@@ -26,6 +26,7 @@ def write_autograder(file: Path, choices: Choices) -> None:
         # Only the instructor's own code runs here.
         lab = Lab(Path(name).resolve(), choices.seed, sandboxed=False)
         files: Files = {MARK: prepare(choices, lab).model_dump_json(indent=1).encode()}
+        lab.nursery.close()
         for path in sorted(lab.folder.rglob("*")):
             if path.is_file() and "__pycache__" not in path.parts:
                 files[f"lab/{path.relative_to(lab.folder).as_posix()}"] = path.read_bytes()

@@ -31,5 +31,5 @@ fi
 
 # Fail now, and not in front of a student, if anything is missing.
 export PYTHONPATH="$root/source${PYTHONPATH:+:$PYTHONPATH}"
-"$root/venv/bin/python" -P -c 'import looplab.proof.forked, looplab.teaching.gradescope.running'
-"$root/venv/bin/python" -m compileall -q "$root/source/lab"
+"$root/venv/bin/python" -P -c 'import looplab.teaching.sandbox.nursery, looplab.teaching.gradescope.running'
+"$root/venv/bin/python" -m compileall -q "$root/source/looplab"

@@ -1,16 +1,24 @@
-"""The bubblewrap command line. A sandbox starts empty, and gets only what is named here."""
+"""Start bubblewrap. A sandbox starts empty, and gets only what is named here."""
 
 import importlib.util
+import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from looplab.catalog import CourseError
+from looplab.teaching.handout_files import BUNDLED, KIT
 
-COURSE, SUBMISSION, WORK, TEMP = "/sandbox/course", "/sandbox/submission", "/sandbox/work", "/tmp"
+COURSE, WORK, TEMP = "/sandbox/course", "/sandbox/work", "/tmp"
+WRITABLE = (WORK, TEMP, "/dev/shm")
 SYSTEM = """
     /bin /lib /lib32 /lib64 /usr/bin /usr/lib /usr/lib32 /usr/lib64 /usr/libexec /usr/local/bin
     /usr/local/lib /usr/local/libexec /usr/share/git-core /etc/alternatives /etc/ld.so.cache
@@ -27,34 +35,79 @@ def check() -> None:
             "Grading runs students' code under bubblewrap, which is not installed. On Linux or "
             f"WSL get it with `sudo apt install bubblewrap`, {WITHOUT}"
         )
-    command = [*_walls(disk=2**20), sys.executable, "-c", "pass"]
-    comparison = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace")
-    if comparison.returncode:
-        why = comparison.stderr.strip().rpartition("\n")[2]
+    try:
+        with sandbox({}, []):
+            pass
+    except OSError as error:
         raise CourseError(
-            f"bubblewrap cannot start here ({why}). It must be version 0.7 or later and be allowed "
-            f"to make user namespaces. See Limits in the teaching guide, {WITHOUT}"
-        )
+            f"bubblewrap cannot start here ({error}). It must be version 0.6.1 or later and be "
+            f"allowed to make user namespaces. See Limits in the teaching guide, {WITHOUT}"
+        ) from error
 
 
-def command(
-    course: Path, submission: Path, private: Sequence[Path], environment: dict[str, str], disk: int
-) -> list[str]:
-    """The words that put a command in a sandbox. `private` is hidden wherever it lies."""
-    words = _walls(disk)
-    for path in _exposed(private):
-        words += ["--ro-bind", os.devnull, str(path)] if path.is_file() else _blank(path)
-    for name, value in environment.items():
-        words += ["--setenv", name, value]
-    return [
-        *words,
-        *("--ro-bind", str(course), COURSE, "--ro-bind", str(submission), SUBMISSION),
-        *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", WORK),
-        # The shell is process 1. When it ends, so does everything that the module started.
-        *("--as-pid-1", "/bin/sh", "-c", '"$@"; exit', "sh"),
+@contextmanager
+def sandbox(shown: Mapping[Path, Path], private: Sequence[Path]) -> Iterator[int]:
+    """The id of a shell that waits in a new sandbox. When it ends, so does everything in there."""
+    with tempfile.TemporaryFile() as info:
+        words = [*command(shown, private), "--info-fd", str(info.fileno())]
+        # The shell is process 1. It says that it is ready, and waits for its input to close.
+        words += ["--as-pid-1", "/bin/sh", "-c", "echo; cat >/dev/null; exit"]
+        pipes: Any = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        with subprocess.Popen(
+            words, pass_fds=[info.fileno()], env={}, start_new_session=True, **pipes
+        ) as process:
+            assert process.stdout and process.stderr
+            if not process.stdout.readline():
+                raise OSError(process.stderr.read().decode(errors="replace").strip()[-300:])
+            shell = json.loads(os.pread(info.fileno(), 4096, 0))["child-pid"]
+            try:
+                yield shell
+            finally:
+                if process.poll() is None:
+                    with suppress(ProcessLookupError):
+                        os.kill(shell, signal.SIGKILL)
+
+
+def command(shown: Mapping[Path, Path], private: Sequence[Path]) -> list[str]:
+    """`shown` maps places inside to folders outside. `private` is hidden wherever it lies."""
+    folders = {path: path for path in _visible()} | dict(shown)
+    words = [
+        shutil.which("bwrap") or "bwrap",
+        *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", "sandbox"),
+        *("--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"),
+        # Root owns the kernel's settings even without capabilities.
+        *("--remount-ro", "/proc"),
     ]
+    pinned = _pinned(folders)
+    for folder in (*WRITABLE, *pinned):
+        words += ["--tmpfs", folder]
+    for inside, outside in folders.items():
+        words += ["--ro-bind", str(outside), str(inside)]
+    for link in _links_to_python():
+        words += ["--symlink", str(link.resolve()), str(link)]
+    for path in _exposed([*private, BUNDLED, KIT / "teaching" / "sample"]):
+        words += ["--ro-bind", os.devnull, str(path)] if path.is_file() else _blank(path)
+    for folder in (*pinned, "/dev", "/"):
+        words += ["--remount-ro", folder]
+    return words
 
 
+def _pinned(folders: Iterable[Path]) -> list[str]:
+    """In a writable folder, those on the way to anywhere that the judge may import from.
+
+    Each is made a read-only mount, or a module could move it aside and put its own code there.
+    """
+    return sorted(
+        {
+            str(top / path.relative_to(top).parts[0])
+            for path in (*folders, *libraries())
+            for top in map(Path, WRITABLE)
+            if top in path.parents
+        }
+    )
+
+
+@cache
 def libraries() -> list[Path]:
     """The folders that the proof's libraries are installed in."""
     specs = map(importlib.util.find_spec, ("anthropic", "pydantic", "pytest"))
@@ -64,28 +117,11 @@ def libraries() -> list[Path]:
     ]
 
 
-def _walls(disk: int) -> list[str]:
-    words = [
-        shutil.which("bwrap") or "bwrap",
-        *("--unshare-all", "--cap-drop", "ALL", "--clearenv", "--hostname", "sandbox"),
-        *("--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"),
-        # Root owns the kernel's settings even without capabilities.
-        *("--remount-ro", "/proc"),
-    ]
-    for folder in (TEMP, WORK, "/dev/shm"):
-        words += ["--size", str(disk), "--tmpfs", folder]
-    for path in _visible():
-        words += ["--ro-bind", str(path), str(path)]
-    for link in _links_to_python():
-        words += ["--symlink", str(link.resolve()), str(link)]
-    return words
-
-
 def _visible() -> list[Path]:
-    """The system's programs, and Python. Never a whole prefix, which may be a home folder."""
+    """The system's programs, Python and the kit. Never a whole prefix: it may be a home folder."""
     prefixes = [Path(sys.prefix), Path(sys.base_prefix), Path(sys.base_prefix).resolve()]
     wanted = {prefix / part for prefix in prefixes for part in PYTHON_PARTS}
-    wanted |= {*map(Path, SYSTEM), *libraries(), Path(sys.executable).resolve()}
+    wanted |= {*map(Path, SYSTEM), *libraries(), KIT, Path(sys.executable).resolve()}
     there = {path for path in wanted if path.exists()}
     return sorted(path for path in there if there.isdisjoint(path.parents))
 

@@ -1,19 +1,15 @@
-"""The copy of the course that a sandbox sees: the kit and the proofs, and nobody's answers."""
+"""The copies of the course that a judge loads, and the part of one that a module may see."""
 
-import compileall
 import hashlib
-import importlib.util
-import subprocess
-import sys
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
-from looplab.catalog import Chapter, CourseError
+from looplab.catalog import Chapter, CourseError, chapters
 from looplab.teaching.handout_files import Files, kit_files, material_files
 
-KIT = "course/looplab/"
 # The parts of the kit that have a say in a verdict.
-PROOF_PARTS = ("given/", "proof/", "scripted/", "teaching/__init__.py", "teaching/sandbox/")
+PROOF_PARTS = ("execute/", "given/", "judge/", "proof/", "runs/", "scripted/", "teaching/sandbox/")
 PROOF_MATERIAL = ("exercises/", "course/starters/")
 SETTINGS = b'[tool.pytest.ini_options]\naddopts = "-p looplab.proof.plugin"\n'
 
@@ -22,9 +18,6 @@ def open_files(chapters: Sequence[Chapter]) -> Files:
     """What every student already has, with pristine starters."""
     material = material_files(chapters[0].root, chapters)
     files = {name: data for name, data in material.items() if name.startswith(PROOF_MATERIAL)}
-    for name, data in kit_files().items():
-        if (part := name.removeprefix(KIT)).startswith(PROOF_PARTS) or "/" not in part:
-            files[name] = data
     return files | {"pyproject.toml": SETTINGS}
 
 
@@ -47,26 +40,46 @@ def hidden_files(folder: Path, chapters: Sequence[Chapter]) -> Files:
     return files
 
 
+def is_secret(name: str) -> bool:
+    """Whether a file of a copy may hold a script, a twin or an expected value."""
+    path = Path(name)
+    is_code = path.suffix in (".py", ".pyc")
+    if path.parts[0] == "hidden":
+        return is_code
+    in_proof = len(path.parts) == 3 or {"proof", "__pycache__"}.intersection(path.parts)
+    return bool(path.parts[0] == "exercises" and is_code and in_proof)
+
+
+def visible_files(copy: Path, chapter: Chapter) -> Files:
+    """What a cell shows of a copy: one chapter's data files, and every chapter's starter."""
+    folders = (copy / "exercises" / chapter.id, copy / "hidden" / chapter.id)
+    paths = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
+    names = [path.relative_to(copy).as_posix() for path in paths]
+    packages = ["exercises/__init__.py", *(n for n in names if n.endswith("/__init__.py"))]
+    names = [name for name in names if not is_secret(name)]
+    names += [each.student_path for each in chapters(copy)]
+    return {name: (copy / name).read_bytes() for name in names} | dict.fromkeys(packages, b"")
+
+
 def write_copy(folder: Path, files: Files) -> None:
-    """Write the files with their bytecode, since nothing can be written from inside."""
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
-    compileall.compile_dir(folder, quiet=2)
-
-
-def compile_libraries() -> None:
-    """Some installers write no bytecode, and then every sandbox would compile the SDK again."""
-    spec = importlib.util.find_spec("anthropic")
-    if spec and spec.cached and not Path(spec.cached).exists():
-        code = "import sys; sys.dont_write_bytecode = False; import looplab.teaching.sandbox.worker"
-        subprocess.run([sys.executable, "-c", code], check=False, capture_output=True)
 
 
 def digest_for(chapter: Chapter, files: Files) -> str:
-    """Changes when any file that bears on this chapter's verdicts does."""
-    bearing = (KIT, f"exercises/{chapter.id}/", f"hidden/{chapter.id}/")
-    digest = hashlib.sha256()
+    """Changes when any file that bears on this chapter's verdicts does, the kit's included."""
+    bearing = (f"exercises/{chapter.id}/", f"hidden/{chapter.id}/")
+    digest = hashlib.sha256(_digest_of_the_kit())
     for name in sorted(name for name in files if name.startswith(bearing)):
         digest.update(name.encode(errors="replace") + hashlib.sha256(files[name]).digest())
     return digest.hexdigest()
+
+
+@cache
+def _digest_of_the_kit() -> bytes:
+    parts = {name.removeprefix("course/looplab/"): data for name, data in kit_files().items()}
+    bearing = [
+        each for each in parts.items() if each[0].startswith(PROOF_PARTS) or "/" not in each[0]
+    ]
+    return hashlib.sha256(repr(bearing).encode()).digest()

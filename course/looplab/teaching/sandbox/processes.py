@@ -1,26 +1,30 @@
-"""Watch a worker from outside, where its limits cannot be lifted."""
+"""Watch a module's processes from outside, where its limits cannot be lifted."""
 
 import contextlib
 import os
-import selectors
+import select
 import signal
-import subprocess
+import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 MB = 2**20
 TICK = 0.1
+PAUSE = 2.0  # A tick that is this late shows that the machine, or the grader, stood still.
+BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
 @dataclass(frozen=True)
 class Limits:
-    """Far above what an answer needs, so that a busy machine changes no grade."""
+    """Far above what an answer needs. The seconds are those of a `Stopwatch`."""
 
-    test_seconds: float = 120
-    chapter_seconds: float = 600
+    test_seconds: float = 25
+    chapter_seconds: float = 55
     memory: int = 512 * MB  # For one process. All of them together may hold four times this.
     processes: int = 64
     file_size: int = 32 * MB
@@ -29,70 +33,100 @@ class Limits:
 
 
 class Overrun(Exception):
-    """A worker went past a limit. The message completes "Your code ..."."""
+    """A module went past a limit. The message completes "Your code ..."."""
 
 
 class Cancelled(Exception):
     """The instructor stopped the run, so whatever was under way must not be kept."""
 
 
+@dataclass
+class Stopwatch:
+    """How long some processes would have taken on a machine with nothing else to do.
+
+    While any of them wants a processor, it counts the time that they get. While all of them are
+    asleep, it counts ticks. So neither a busy machine nor a pause moves it much.
+    """
+
+    seconds: float = 0
+    paused: bool = False
+
+    def count(self, waited: float, used: float, is_busy: bool) -> None:
+        self.paused |= waited > PAUSE
+        tick = min(waited, 2 * TICK)
+        self.seconds += min(max(used, tick / 20), tick) if is_busy else tick
+
+
 def lines_from(
-    process: "subprocess.Popen[bytes]", limits: Limits, cancel: threading.Event
+    judge: socket.socket,
+    roots: Sequence[int],
+    limits: Limits,
+    watch: Stopwatch,
+    cancel: threading.Event,
 ) -> Iterator[bytes]:
-    """The worker's output, until it ends or overruns."""
-    assert process.stdout
-    pending, total, heard, counted = b"", 0, time.monotonic(), 0.0
-    with selectors.DefaultSelector() as selector:
-        selector.register(process.stdout, selectors.EVENT_READ)
-        while not cancel.is_set():
-            if selector.select(TICK):
-                if not (chunk := os.read(process.stdout.fileno(), 65536)):
-                    return
-                *lines, pending = (pending + chunk).split(b"\n")
-                total, heard = total + len(chunk), time.monotonic()
-                if total > limits.output:
-                    raise Overrun("sent the grader too much output")
-                yield from lines
-            now = time.monotonic()
-            if now - heard > limits.test_seconds:
-                raise Overrun("ran out of time")
-            if now - counted >= TICK:
-                counted = now
-                _check_family(process.pid, limits)
+    """The judge's reports, until it ends or the processes under `roots` overrun."""
+    pending, total, heard, ticked = b"", 0, watch.seconds, time.time()
+    used: dict[int, float] = {}
+    poll = select.poll()
+    poll.register(judge, select.POLLIN)
+    while not cancel.is_set():
+        if poll.poll(TICK * 1000):
+            try:
+                chunk = judge.recv(65536)
+            except ConnectionError:
+                chunk = b""
+            if not chunk:
+                watch.paused |= time.time() - ticked > PAUSE
+                return
+            *lines, pending = (pending + chunk).split(b"\n")
+            total, heard = total + len(chunk), watch.seconds
+            if total > limits.output:
+                raise Overrun("sent the grader too much output")
+            yield from lines
+        if abs(waited := time.time() - ticked) >= TICK:
+            ticked += waited
+            before, (used, is_busy) = used, _look_at(_family(roots), limits)
+            spent = sum(max(seconds - before.get(pid, 0), 0) for pid, seconds in used.items())
+            watch.count(abs(waited), spent, is_busy)
+        if watch.seconds - heard > limits.test_seconds or watch.seconds > limits.chapter_seconds:
+            raise Overrun("ran out of time")
     raise Cancelled
 
 
-def end(process: "subprocess.Popen[bytes]") -> None:
-    """Kill the worker and all that it started."""
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        family = _family(process.pid) if process.returncode is None else []
-        for pid in family:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, signal.SIGKILL)
-        os.killpg(process.pid, signal.SIGKILL)
-    process.wait()
+def end(roots: Sequence[int]) -> None:
+    """Kill these processes, each of which leads a group, and all that they started."""
+    for pid in _family(roots):
+        for kill in (os.kill, os.killpg):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                kill(pid, signal.SIGKILL)
 
 
-def _check_family(pid: int, limits: Limits) -> None:
-    family = _family(pid)
+def _look_at(family: Sequence[int], limits: Limits) -> tuple[dict[int, float], bool]:
+    """The processor's time that each has had, and whether any wants more."""
     if len(family) > limits.processes:
         raise Overrun(f"started more than {limits.processes} processes")
-    if sum(map(_memory_of, family)) > 4 * limits.memory:
+    used, is_busy, memory = {}, False, 0
+    for pid in family:
+        with contextlib.suppress(psutil.Error), (process := psutil.Process(pid)).oneshot():
+            used[pid] = sum(process.cpu_times()[:4])
+            is_busy |= process.status() in BUSY
+            memory += process.memory_info().rss
+    if memory > 4 * limits.memory:
         raise Overrun("ran out of memory")
+    return used, is_busy
 
 
-def _family(pid: int) -> list[int]:
-    """The process and its descendants. Only Linux lists them."""
-    family = [pid]
+def _family(roots: Sequence[int]) -> list[int]:
+    """The processes and their descendants."""
+    family = list(roots)
     for member in family:
-        with contextlib.suppress(OSError):
-            for thread in Path(f"/proc/{member}/task").iterdir():
-                family += map(int, (thread / "children").read_bytes().split())
+        with contextlib.suppress(OSError, psutil.Error):
+            if _LISTS_CHILDREN:  # Far quicker than psutil, which reads every process.
+                for thread in Path(f"/proc/{member}/task").iterdir():
+                    family += map(int, (thread / "children").read_bytes().split())
+            else:
+                family += (each.pid for each in psutil.Process(member).children())
     return family
 
 
-def _memory_of(pid: int) -> int:
-    try:
-        return int(Path(f"/proc/{pid}/statm").read_bytes().split()[1]) * os.sysconf("SC_PAGESIZE")
-    except OSError:
-        return 0
+_LISTS_CHILDREN = Path("/proc/thread-self/children").exists()

@@ -1,88 +1,104 @@
-"""Get a verdict for every test on a fixed list, whatever the module does to its worker."""
+"""Get a verdict for every test on a fixed list, whatever the module does to its processes."""
 
-import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
 
 from looplab.catalog import Chapter
 from looplab.runs.verdicts import Verdict
-from looplab.teaching.sandbox.launch import Lab, NotReady, Work, launch
-from looplab.teaching.sandbox.messages import Survey
-from looplab.teaching.sandbox.processes import Overrun
+from looplab.teaching.sandbox.launch import Lab, Work, launch
+from looplab.teaching.sandbox.messages import StaticScan
+from looplab.teaching.sandbox.processes import Overrun, Stopwatch
 
 STOPPED = "stopped"  # The cause of a failure that the grader's limits brought about.
+REMEMBERED = 200  # Modules. Those that many hand in, such as the starter, stay among the latest.
 
 
 @dataclass
 class Proved:
-    """What is known so far about one module."""
+    """What was found about one module."""
 
-    work: Work
-    tests: Sequence[str]
-    survey: Survey = field(default_factory=Survey)
-    verdicts: dict[str, Verdict] = field(default_factory=dict)
-    seconds: float = 0
+    scan: StaticScan = field(default_factory=StaticScan)
+    verdicts: dict[str, Verdict] = field(default_factory=dict)  # By test.
 
     @property
-    def left(self) -> list[str]:
-        return [test for test in self.tests if test not in self.verdicts]
+    def timed_out(self) -> bool:
+        """Whether a limit had a say. The machine may have had a part in that, so never keep it."""
+        return any(each.cause in (STOPPED, "endless") for each in self.verdicts.values())
 
-    def record(self, verdict: Verdict) -> None:
-        """Only listed tests count, and a failure is final."""
-        earlier = self.verdicts.get(verdict.test)
-        if verdict.test in self.tests and (not earlier or earlier.status == "passed"):
-            self.verdicts[verdict.test] = verdict
-
-    def fail(self, tests: Sequence[str], why: str) -> None:
-        for test in tests:
-            self.record(_stopped(self.work.chapter, test, why))
+    @property
+    def unmet(self) -> set[str]:
+        return {each.task for each in self.verdicts.values() if each.status != "passed"}
 
 
-def prove(
-    lab: Lab, work: Sequence[Work], tests: Mapping[str, Sequence[str]], *, hidden: bool
-) -> dict[str, Proved]:
-    """By chapter. A test that takes its worker down fails, and a new worker takes the rest."""
-    proved = {each.chapter.id: Proved(each, tests[each.chapter.id]) for each in work}
-    second_chance = True  # For a worker that just vanishes, which may be the machine's doing.
-    while waiting := [each for each in proved.values() if each.left]:
-        try:
-            _attempt(lab, waiting, hidden)
-            why = "ended the process that was grading it"
-        except Overrun as overrun:
-            why, second_chance = str(overrun), False
-        if (current := next((each for each in waiting if each.left), None)) and not second_chance:
-            out_of_time = current.seconds >= lab.limits.chapter_seconds
-            current.fail(current.left if out_of_time else current.left[:1], why)
-        second_chance = False
+class Prover:
+    """Proves each different module once. Threads may share it."""
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self._lock = threading.Lock()
+        self._known: OrderedDict[bytes, tuple[threading.Lock, list[Proved]]] = OrderedDict()
+
+    def prove(self, work: Work, open: Sequence[str], hidden: Sequence[str]) -> Proved:
+        key = hashlib.sha256(
+            repr([work.chapter.id, work.source, work.helpers, open, hidden]).encode()
+        ).digest()
+        with self._lock:
+            turn, known = self._known[key] = self._known.pop(key, (threading.Lock(), []))
+            if len(self._known) > REMEMBERED:
+                self._known.popitem(last=False)
+        with turn:
+            if not known or known[0].timed_out:
+                known[:] = [prove(self.lab, work, open, hidden)]
+            return known[0]
+
+
+def prove(lab: Lab, work: Work, open: Sequence[str], hidden: Sequence[str]) -> Proved:
+    """The verdicts of these tests. If the machine stood still and any failed, it begins again."""
+    for _ in range(3):
+        proved, watch = Proved(), Stopwatch()
+        _take(lab, work, open, proved, watch, hidden=False)
+        _take(lab, work, hidden, proved, watch, hidden=True)
+        if not (watch.paused and any(each.status == "failed" for each in proved.verdicts.values())):
+            break
     return proved
 
 
-def _attempt(lab: Lab, waiting: Sequence[Proved], hidden: bool) -> None:
-    by_id = {each.work.chapter.id: each for each in waiting}
-    work = [replace(each.work, skip=[*each.work.skip, *each.verdicts]) for each in waiting]
-    current, since = waiting[0], time.monotonic()
-    lines = launch(lab, work, hidden=hidden)
-    try:
-        for line in lines:
-            now = time.monotonic()
-            current.seconds, since = current.seconds + now - since, now
-            current = by_id.get(line.chapter, current)
-            current.survey = line.survey or current.survey
-            if line.verdict:
-                current.record(line.verdict)
-            if line.broken and current.left == list(current.tests):
-                raise NotReady(f"pytest could not run the tests of {line.chapter}.")
-            if current.left and current.seconds >= lab.limits.chapter_seconds:
+def _take(
+    lab: Lab, work: Work, tests: Sequence[str], proved: Proved, watch: Stopwatch, *, hidden: bool
+) -> None:
+    """A test that takes its judge down fails with all its task, and a new judge takes the rest."""
+    chapter = work.chapter
+    second_chance = True  # For a judge that just vanishes, which may be the machine's doing.
+    while left := [test for test in tests if test not in proved.verdicts]:
+        skip = [test for test in lab.nursery.judge(chapter, hidden).tests if test not in left]
+        assigned = {chapter.task_of(test).id for test in (*tests, *proved.verdicts)}
+        unmet = proved.unmet | {task.id for task in chapter.tasks if task.id not in assigned}
+        why = "ended the process that was grading it"
+        try:
+            if watch.seconds > lab.limits.chapter_seconds:
                 raise Overrun("ran out of time")
-    finally:
-        lines.close()
-        current.seconds += time.monotonic() - since
+            with closing(launch(lab, work, hidden, skip, sorted(unmet), watch)) as lines:
+                for line in lines:
+                    proved.scan = line.scan or proved.scan
+                    if line.verdict and line.verdict.test in left:
+                        proved.verdicts[line.verdict.test] = line.verdict
+        except Overrun as overrun:
+            why, second_chance = str(overrun), False
+        left = [test for test in left if test not in proved.verdicts]
+        for test in () if second_chance else left:
+            if chapter.task_of(test) is chapter.task_of(left[0]):
+                proved.verdicts[test] = _stopped(chapter, test, why)
+        second_chance = False
 
 
 def _stopped(chapter: Chapter, test: str, why: str) -> Verdict:
-    task = chapter.task_of(function_of(test))
-    words = f"{task.label}, {task.title}: failed\nYour code {why}, and was stopped."
-    return Verdict(test, task.id, "failed", STOPPED, words)
+    task, gist = chapter.task_of(test), f"Your code {why}, and was stopped."
+    words = f"{task.label}, {task.title}: failed\n{gist}"
+    return Verdict(test, task.id, "failed", STOPPED, words, gist=gist, read=task.read)
 
 
 def function_of(test: str) -> str:

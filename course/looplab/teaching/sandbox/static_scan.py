@@ -5,24 +5,26 @@ import hashlib
 from collections.abc import Iterator
 
 from looplab.execute.module import DEFINITIONS, StudentModule
-from looplab.teaching.sandbox.messages import Survey
+from looplab.teaching.sandbox.messages import StaticScan
 
 ALLOWED = ("looplab.given", "looplab.scripted")
 INTERNALS = ("pytest", "_pytest", "pluggy", "looplab")
 
 
-def survey(module: StudentModule) -> Survey:
+def scan(module: StudentModule) -> StaticScan:
     """The module's shape and its odd imports. This takes `module.tree` apart."""
     if problem := module.unreadable:
-        return Survey(problem=(f"Line {problem.line}: " if problem.line else "") + problem.message)
+        return StaticScan(
+            problem=(f"Line {problem.line}: " if problem.line else "") + problem.message
+        )
     imports = {name for node in ast.walk(module.tree) for name in _imported_by(node)}
     odd = [
         name for name in imports if name.split(".")[0] in INTERNALS and not name.startswith(ALLOWED)
     ]
     try:
-        return Survey(shape=_shape(module.tree), imports=sorted(odd)[:5])
+        return StaticScan(shape=_shape(module.tree), imports=sorted(odd)[:5])
     except RecursionError:
-        return Survey(imports=sorted(odd)[:5])
+        return StaticScan(imports=sorted(odd)[:5])
 
 
 def _imported_by(node: ast.AST) -> Iterator[str]:

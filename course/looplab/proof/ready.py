@@ -1,0 +1,129 @@
+"""Get a proof ready before its module is known, so that the wait for a verdict is short.
+
+`looplab watch` and the grader both collect the tests, play the twins, and only then take a module.
+Each test is told of as lines of JSON: `{"starts": its id}`, and then `{"verdict": ...}`.
+"""
+
+import contextlib
+import gc
+import inspect
+import io
+from collections.abc import Callable, Collection
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import pytest
+
+from looplab.catalog import Chapter, CourseError
+from looplab.execute.module import read_module
+from looplab.judge.comparison import Setting, Story, Twins, play_twin
+from looplab.proof.plugin import SITTING
+from looplab.scripted import ScriptedModel, reply, text, thinking, tool_use
+
+Tell = Callable[[dict[str, Any]], None]
+
+
+def proof_options(chapter: Chapter, module: Path, seed: int) -> list[str]:
+    """pytest's options for a proof that nothing outside the course has a say in."""
+    return [
+        *("-c", str(chapter.root / "pyproject.toml"), "--rootdir", str(chapter.root)),
+        *("-p", "no:cacheprovider", "--disable-plugin-autoload", "--tb=short"),
+        *(f"--module={module.resolve()}", f"--seed={seed}"),
+    ]
+
+
+def warm_the_sdk() -> None:
+    """Build all that the SDK builds on first use for a hand-written loop."""
+    client = ScriptedModel([reply(thinking("a"), text("b"), tool_use("c", {"d": 1}))] * 3).client
+    request: Any = {"model": "a", "max_tokens": 9, "messages": [{"role": "user", "content": "b"}]}
+    answer = client.messages.create(**request)
+    answer.to_dict()
+    with client.messages.stream(**request) as stream:
+        stream.until_done()
+    result = {"type": "tool_result", "tool_use_id": answer.to_dict()["content"][2]["id"]}
+    request["messages"] += [
+        {"role": "assistant", "content": answer.content},
+        {"role": "user", "content": [result | {"content": "e"}]},
+    ]
+    client.messages.create(**request)
+
+
+def twins_of(chapter: Chapter, tests: Collection[ModuleType], seed: int) -> Twins:
+    """The runner's run of each scenario that these test files name. No student's code runs."""
+    setting = Setting(twins={})
+    starter = read_module(chapter, chapter.starter_file)
+
+    def only_the_twin(story: Story, **details: object) -> None:
+        play_twin(starter, story, seed, details, setting)
+
+    for name, test in (each for module in tests for each in vars(module).items()):
+        if name.startswith("test_") and inspect.isfunction(test):
+            # A test with other fixtures, or that looks at what it gets, plays its twins later.
+            with contextlib.suppress(Exception):
+                test(
+                    **dict.fromkeys(
+                        {"prove", "play"} & set(test.__code__.co_varnames), only_the_twin
+                    )
+                )
+    assert setting.twins is not None
+    return setting.twins
+
+
+def when_collected(arguments: list[str], then: Callable[[pytest.Session], None]) -> None:
+    """Have pytest collect the tests, and hand them to `then` to run."""
+    taking_over, complaints = _TakeOver(then), io.StringIO()
+    with contextlib.redirect_stderr(complaints):
+        pytest.main(arguments, plugins=[taking_over])
+    if not taking_over.called:
+        said = complaints.getvalue().strip().removeprefix("ERROR: ")
+        raise CourseError([*taking_over.problems, said or "No test was found."][0])
+
+
+def warm_up(session: pytest.Session) -> None:
+    sitting = session.items[0].stash[SITTING]
+    files = {item.module for item in session.items if isinstance(item, pytest.Function)}
+    sitting.setting.twins = twins_of(sitting.module.chapter, files, sitting.seed)
+    gc.freeze()
+
+
+def run_tests(session: pytest.Session, tell: Tell, skip: Collection[str] = ()) -> None:
+    items = [item for item in session.items if item.nodeid not in skip]
+    session.config.pluginmanager.register(Reporter(tell))
+    for item, following in zip(items, [*items[1:], None], strict=False):
+        session.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+
+
+class Reporter:
+    """A plugin that tells of each test as it starts and ends."""
+
+    def __init__(self, tell: Tell) -> None:
+        self.tell = tell
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        self.tell({"starts": nodeid})
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if verdict := getattr(report, "verdict", None):
+            self.tell({"verdict": verdict})
+
+
+class _TakeOver:
+    def __init__(self, then: Callable[[pytest.Session], None]) -> None:
+        self.then, self.called = then, False
+        self.problems: list[str] = []
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            last = report.longreprtext.strip().rpartition("\n")[2].removeprefix("E").strip()
+            self.problems.append(f"{Path(report.nodeid).name} cannot be loaded: {last}")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        for item in session.items:
+            if SITTING not in item.stash:
+                self.problems.append(f"{item.name} does not take the `prove` fixture.")
+        if session.items and not self.problems:
+            self.called = True
+            self.then(session)
+        return True
