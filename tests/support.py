@@ -39,6 +39,8 @@ def fresh_copy(folder):
     shutil.copy(ROOT / "pyproject.toml", folder)
     for chapter in chapters(folder):
         shutil.copy(chapter.starter_file, chapter.student_file)
+    for starter in (folder / "course/starters/warmups").glob("*.py.txt"):
+        shutil.copy(starter, folder / "exercises/warmups" / starter.stem)
     return folder
 
 

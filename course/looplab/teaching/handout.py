@@ -20,7 +20,8 @@ from looplab.teaching.handout_manifest import NAME, Manifest, digest, read_manif
 # A folder that holds only these counts as empty.
 HARMLESS = {".git", ".venv", "venv", ".DS_Store"}
 # Files that are there to be edited. An edit stays in place until the course changes the file too.
-EDITABLE = (".ipynb", "README.md", ".gitignore")
+WARM_UPS = ("closures", "decorators", "context_vars", "coroutines")
+EDITABLE = (".ipynb", "README.md", ".gitignore", *(f"warmups/{name}.py" for name in WARM_UPS))
 
 
 @dataclass
