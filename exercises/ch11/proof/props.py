@@ -1,0 +1,59 @@
+"""The tools of the scenarios, which change nothing, and the ways to stop a turn."""
+
+from anthropic import beta_tool
+from anthropic.lib.tools import ToolError
+
+from looplab.given import Tool
+from looplab.given.agents import Json
+from looplab.given.projects import PROJECTS, TEST_COMMAND, Project
+from looplab.proof import Draw
+from looplab.scripted import tool_use
+
+
+class Killed(BaseException):
+    """Stands for `kill -9`. Whatever the agent does about it comes too late."""
+
+
+class Bug(Exception):
+    """A mistake in one of the parts, which the agent must not hide."""
+
+
+@beta_tool
+def read(file_path: str) -> str:
+    """Read a file."""
+    for project in PROJECTS.values():
+        if file_path == project.module:
+            return project.source
+    raise ToolError(f"There is no {file_path}.")
+
+
+@beta_tool
+def edit(file_path: str, old_string: str, new_string: str) -> str:
+    """Replace one piece of text in a file."""
+    return f"Changed {file_path}."
+
+
+@beta_tool
+def bash(command: str) -> str:
+    """Run a command."""
+    return "OK"
+
+
+TOOLS: list[Tool] = [read, edit, bash]
+
+
+def a_project(draw: Draw) -> Project:
+    return draw.choice(list(PROJECTS.values()))
+
+
+def reads(project: Project) -> Json:
+    return tool_use("read", {"file_path": project.module})
+
+
+def edits(project: Project) -> Json:
+    change = {"old_string": project.fault, "new_string": project.repair}
+    return tool_use("edit", {"file_path": project.module, **change})
+
+
+def runs(command: str = TEST_COMMAND) -> Json:
+    return tool_use("bash", {"command": command})

@@ -1,0 +1,236 @@
+"""The scenarios for `turn`. Each docstring is the rule that its scenario holds you to."""
+
+from looplab.proof import Draw, Scenario
+from looplab.scripted import text, thinking, tool_use
+
+from .plays import told
+from .props import a_project, edits, reads, runs
+from .story import API_FAULTS, Story
+
+LATER = ("allow", "wallet")
+SEALED = {"type": "redacted_thinking", "data": "c2VhbGVk"}
+MOMENTS = ("call 1", "save 2", "question 1", "tool 1", "save 3", "tool 2", "save 5", "call 2")
+
+
+def two_requests(draw: Draw) -> Scenario:
+    """Every message is saved as it happens, and the second request is sent with the first."""
+    story, project = Story(draw, optional=LATER), a_project(draw)
+    with story.turn(project.task):
+        story.works(reads(project))
+        story.works(edits(project))
+        story.answers(f"I have changed {project.module}.")
+    with story.turn("Now run the tests."):
+        story.works(runs())
+        story.answers("They pass.")
+    return told(story)
+
+
+def tools_that_fail(draw: Draw) -> Scenario:
+    """A tool that raises, or is not there, gets an error result. The other calls still run."""
+    story = Story(draw, optional=LATER)
+    with story.turn(f"  {draw.sentence()}\n"):
+        missing = tool_use("read", {"file_path": f"{draw.word()}.txt"})
+        story.works(runs(), missing, tool_use(draw.word(), {}), runs())
+        story.replies_with([text(" First, "), text(draw.sentence())], "end_turn")
+    return told(story)
+
+
+def the_journal_is_rewritten(draw: Draw) -> Scenario:
+    """`parts.prepare` runs before each call, and may change the journal. So read it afterwards."""
+    story = Story(draw, optional=LATER)
+    with story.turn():
+        story.is_prepared()
+        story.works(runs())
+        story.is_prepared()
+        story.answers()
+    return told(story)
+
+
+def the_user_says_no(draw: Draw) -> Scenario:
+    """A call that is not allowed gets the error DENIED. Each call is asked about on its own."""
+    story, project = Story(draw, optional=["wallet"]), a_project(draw)
+    with story.turn():
+        story.works(edits(project), reads(project), runs(), denied=[0])
+        story.works(edits(project), runs(), denied=[1])
+        story.works(runs(), denied=[0])
+        story.answers()
+    return told(story)
+
+
+def the_wallet_runs_dry(draw: Draw) -> Scenario:
+    """One wallet pays for every turn. It is checked before each call, and never before a tool."""
+    story = Story(draw)
+    with story.turn():
+        story.answers()
+    with story.turn():
+        story.works(runs(), runs("ls"))
+        story.runs_dry()
+    with story.turn():
+        story.runs_dry(by=1)
+    with story.turn():
+        story.works(runs())
+        story.wallet_holds(1)
+        story.answers()
+    return told(story)
+
+
+def preparing_spends_the_last_token(draw: Draw) -> Scenario:
+    """`parts.prepare` may spend too, so the wallet is checked after it."""
+    story = Story(draw)
+    with story.turn():
+        story.is_prepared(spends=True)
+        story.runs_dry()
+    return told(story)
+
+
+def a_paused_turn(draw: Draw) -> Scenario:
+    """After `pause_turn`, save the reply and call again, with nothing added."""
+    story = Story(draw)
+    with story.turn():
+        story.pauses()
+        story.pauses()
+        story.answers()
+    return told(story)
+
+
+def replies_that_are_cut_off(draw: Draw) -> Scenario:
+    """After `max_tokens`, save the reply less its tool calls, add CARRY_ON, and call again."""
+    story, kept = Story(draw), [thinking("A long one."), text(draw.sentence())]
+    with story.turn():
+        story.replies_with([*kept, runs("rm -r build"), runs()], "max_tokens", kept)
+        story.replies_with([thinking("Shorter, then."), runs()], "max_tokens", [])
+        story.replies_with([text(draw.sentence())], "max_tokens")
+        story.replies_with([thinking("Hm.")], "max_tokens", [])
+        story.answers()
+    return told(story)
+
+
+def a_reply_that_stops(draw: Draw) -> Scenario:
+    """Any other stop ends the turn as "stopped". The reply is charged, and is not saved."""
+    story = Story(draw)
+    for reason in ("refusal", "model_context_window_exceeded", "tool_use"):
+        with story.turn():
+            call = [] if reason == "tool_use" else [runs()]
+            story.replies_with([text(draw.sentence()), *call], reason, [])
+    with story.turn():
+        story.answers()
+    return told(story)
+
+
+def blank_replies(draw: Draw) -> Scenario:
+    """The API refuses blank text and empty messages. One that is saved spoils every later call."""
+    story, words = Story(draw), text(draw.sentence())
+    for blocks in ([], [text(" \n")], [thinking("Nothing to add."), SEALED, text("")]):
+        with story.turn():
+            story.replies_with(blocks, "end_turn", [])
+    with story.turn():
+        story.works(runs(), blank=True)
+        story.replies_with([SEALED, words, text("\t"), runs()], "pause_turn", [SEALED, words])
+        story.replies_with([words, text(" "), runs()], "end_turn", [words])
+    return told(story)
+
+
+def the_api_fails(draw: Draw) -> Scenario:
+    """An APIError or a StreamCut ends the turn as "error". All that was saved is kept."""
+    story = Story(draw)
+    for number, fault in enumerate(API_FAULTS):
+        with story.turn(blow=fault, at=f"call {number % 2 + 1}"):
+            story.works(runs())
+            story.answers()
+    with story.turn(blow="cut stream", at="prepare 1"):
+        story.is_prepared()
+    with story.turn():
+        story.answers()
+    return told(story)
+
+
+def ctrl_c_at_every_step(draw: Draw) -> Scenario:
+    """Ctrl-C ends the turn as "interrupted", whenever it comes. The next turn works as usual."""
+    story, project = Story(draw), a_project(draw)
+    for moment in ("tool 2", "question 1", "call 1", "save 2"):
+        with story.turn(blow="Ctrl-C", at=moment):
+            story.works(reads(project), edits(project), runs())
+    story.struck_at_once("Ctrl-C")
+    with story.turn(blow="Ctrl-C", at="prepare 1"):
+        story.is_prepared()
+    with story.turn():
+        story.answers()
+    return told(story)
+
+
+def a_bug_in_a_part(draw: Draw) -> Scenario:
+    """Catch APIError, StreamCut and KeyboardInterrupt, and nothing else. A hidden bug stays."""
+    story = Story(draw)
+    with story.turn(blow="bug", at="call 1"):
+        story.answers()
+    with story.turn(blow="bug", at="prepare 1"):
+        story.is_prepared()
+    return told(story)
+
+
+def killed(draw: Draw, at: str = "tool 2") -> Scenario:
+    """With no words, a turn carries on from the journal. It never runs a call from before."""
+    story, project = Story(draw), a_project(draw)
+    with story.turn(project.task, blow="kill", at=at):
+        story.works(reads(project), edits(project), runs())
+        story.answers()
+    with story.turn(""):
+        story.works(reads(project))
+        story.answers()
+    return told(story)
+
+
+def nothing_to_carry_on(draw: Draw) -> Scenario:
+    """Blank words are never saved. If the model owes no reply, the turn is "done" with no call."""
+    story = Story(draw)
+    with story.turn(""):
+        pass
+    story.struck_at_once("kill")
+    with story.turn(" \n"):
+        story.answers()
+    with story.turn("\t"):
+        story.wallet_holds(0)
+    return told(story)
+
+
+def generated(draw: Draw, size: int) -> Scenario:
+    """Whatever happens and whenever, the journal holds a conversation that can go on."""
+    story = Story(draw)
+    for _ in range(size):
+        blow = draw.choice(["", "kill", "Ctrl-C", draw.choice(API_FAULTS)])
+        kind = "call" if blow in API_FAULTS else draw.choice(["call", "question", "tool", "save"])
+        at = f"{kind} {draw.randint(1, 3) + (kind == 'save')}" if blow else ""
+        with story.turn("" if story.is_models_turn and draw.random() < 0.5 else None, blow, at):
+            for _ in range(draw.randint(1, 3)):
+                anything(story)
+            draw.choice([story.answers, story.runs_dry])()
+    with story.turn():
+        story.answers()
+    return told(story)
+
+
+def a_long_turn(draw: Draw) -> Scenario:
+    """Only the wallet limits a turn. There is no cap on calls, or on pauses."""
+    story = Story(draw)
+    with story.turn():
+        story.replies_with([], "max_tokens", [])
+        for _ in range(6):
+            story.replies_with([text(draw.word())], "pause_turn")
+        for _ in range(5):
+            story.replies_with([], "max_tokens", [])
+        story.runs_dry()
+    return told(story)
+
+
+def anything(story: Story) -> None:
+    """One reply that does not end the turn."""
+    draw, project = story.draw, a_project(story.draw)
+    calls = draw.choices([reads(project), edits(project), runs()], k=draw.randint(1, 4))
+    words = text(draw.sentence())
+    match draw.randrange(5):
+        case 0:
+            story.pauses()
+        case 1:
+            story.replies_with([words, *calls], "max_tokens", [words])
+        case _:
+            story.works(*calls, denied=draw.sample(range(6), 2), blank=draw.random() < 0.3)

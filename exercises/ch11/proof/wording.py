@@ -1,0 +1,84 @@
+"""Compare what the agent has saved or sent with what a story states, and say how they differ."""
+
+import json
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import Any
+
+from looplab.given.agents import CARRY_ON, DENIED, INTERRUPTED, Json
+from looplab.given.journals import SUMMARISE
+from looplab.proof import contrast
+from looplab.scripted import normal_message, words_in
+
+from .story import Said
+
+NAMED = {CARRY_ON: "CARRY_ON", DENIED: "DENIED", INTERRUPTED: "INTERRUPTED", SUMMARISE: "SUMMARISE"}
+MISSHAPEN = (TypeError, KeyError, AttributeError, ValueError)
+
+
+def blocks_of(messages: Any) -> list[Said]:
+    """Each block in normal form, with its role. Anything else raises one of MISSHAPEN."""
+    data = json.loads(json.dumps(messages, default=lambda block: block.to_dict()))
+    return [
+        (message["role"], block)
+        for message in map(normal_message, data)
+        for block in message["content"] or [{"type": "nothing"}]
+    ]
+
+
+def normal(stated: Sequence[Said]) -> list[Said]:
+    return blocks_of([{"role": role, "content": [block]} for role, block in stated])
+
+
+def less_interrupted(blocks: list[Said]) -> list[Said]:
+    """`history_of` supplies these results, so a journal may hold them or not."""
+    return [each for each in blocks if _words(each[1]) != INTERRUPTED]
+
+
+def difference(want: list[Said], got: list[Said], holder: str) -> str:
+    """The first thing that `holder` lacks or has too much of, or "" if there is none."""
+    for place, (wanted, found) in enumerate(zip_longest(want, got)):
+        if wanted and found and _alike(wanted, found):
+            continue
+        expected_later = found and any(_alike(each, found) for each in want[place:])
+        comes_later = wanted and any(_alike(wanted, each) for each in got[place:])
+        if not found or (expected_later and not comes_later):
+            return f"{holder} lacks {named(wanted)}."
+        if not wanted or (comes_later and not expected_later):
+            again = any(_alike(each, found) for each in want[:place])
+            why = " a second time" if again else ", which does not belong there"
+            return f"{holder} holds {named(found)}{why}."
+        if named(wanted) == named(found):
+            return contrast(wanted[1], found[1], f"{holder}'s copy of {named(wanted)}")
+        return f"{holder} holds {named(found)} in the place of {named(wanted)}."
+    return ""
+
+
+def named(said: Said) -> str:
+    role, block = said
+    whose = "the model's" if role == "assistant" else f"the {role}'s"
+    words = _words(block)
+    quoted = NAMED.get(words) or repr(words if len(words) <= 40 else f"{words[:37]}...")
+    match block["type"]:
+        case "nothing":
+            return "a message with no content"
+        case "text":
+            return f"{whose} text {quoted}" if words.strip() else "a blank text block"
+        case "tool_use":
+            return f"{whose} call to `{block.get('name')}` ({block.get('id')})"
+        case "tool_result":
+            kind = "error result" if block.get("is_error") else "result"
+            return f"the {kind} {quoted} for {block.get('tool_use_id')}"
+    return f"{whose} {block['type']} block"
+
+
+def _words(block: Json) -> str:
+    return words_in(block["content"]) if block["type"] == "tool_result" else block.get("text", "")
+
+
+def _alike(wanted: Said, found: Said) -> bool:
+    """The scripted model checks signatures. An error may say more than its cause."""
+    want, got = wanted[1], found[1]
+    free = "content" if want.get("is_error") else "signature"
+    rest = [{key: value for key, value in each.items() if key != free} for each in (want, got)]
+    return wanted[0] == found[0] and rest[0] == rest[1] and _words(want) in _words(got)

@@ -1,0 +1,86 @@
+"""The proof of chapter 11. It supplies the parts, and watches each step that your agent takes."""
+
+from .proof import history_scripts, scripts, track_scripts
+
+
+def test_task_2_both_paths_agree(play):
+    runner, by_hand = play(scripts.two_requests)
+    assert by_hand.requests == runner.requests
+    assert by_hand.result == runner.result == ["done", "done"]
+
+
+def test_task_1_joins_neighbours(prove):
+    prove(history_scripts.neighbours_are_joined)
+    prove(history_scripts.an_empty_journal)
+
+
+def test_task_1_fills_in_missing_results(prove):
+    prove(history_scripts.results_are_missing_at_the_end)
+    prove(history_scripts.results_are_missing_before_a_request)
+    prove(history_scripts.results_are_missing_between_replies)
+    for size in (3, 8, 30):
+        prove(history_scripts.a_generated_journal, size=size)
+
+
+def test_task_2_answers_every_call(prove):
+    prove(scripts.tools_that_fail)
+
+
+def test_task_2_goes_by_the_journal_alone(prove):
+    prove(scripts.the_journal_is_rewritten)
+
+
+def test_task_3_takes_no_for_an_answer(prove):
+    prove(scripts.the_user_says_no)
+
+
+def test_task_4_keeps_one_budget(prove):
+    prove(scripts.the_wallet_runs_dry)
+    prove(scripts.preparing_spends_the_last_token)
+
+
+def test_task_5_goes_by_the_stop_reason(prove):
+    prove(scripts.a_paused_turn)
+    prove(scripts.replies_that_are_cut_off)
+    prove(scripts.a_reply_that_stops)
+    prove(scripts.a_long_turn)
+
+
+def test_task_5_saves_nothing_blank(prove):
+    prove(scripts.blank_replies)
+
+
+def test_task_6_survives_the_api_and_ctrl_c(prove):
+    prove(scripts.the_api_fails)
+    prove(scripts.ctrl_c_at_every_step)
+    prove(scripts.a_bug_in_a_part)
+
+
+def test_task_7_resumes_after_a_kill(prove):
+    prove(scripts.nothing_to_carry_on)
+    for moment in scripts.MOMENTS:
+        prove(scripts.killed, at=moment)
+
+
+def test_task_7_survives_generated_stories(prove):
+    for size in (2, 5):
+        prove(scripts.generated, size=size)
+
+
+def test_track_a_compacts_in_time(prove):
+    prove(track_scripts.compacts_in_time)
+    prove(track_scripts.no_time_to_compact)
+
+
+def test_track_a_loses_nothing_to_a_bad_summary(prove):
+    prove(track_scripts.summaries_that_fail)
+
+
+def test_track_b_shares_the_wallet_and_the_rules(prove):
+    prove(track_scripts.a_subagent_reports)
+    prove(track_scripts.a_subagent_wants_more)
+
+
+def test_track_b_says_how_the_subagent_ended(prove):
+    prove(track_scripts.a_subagent_does_not_finish)
+    prove(track_scripts.a_subagent_compacts)

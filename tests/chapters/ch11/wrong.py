@@ -1,0 +1,152 @@
+from tests.support import Wrong
+
+ASK = "parts.ask(history_of(parts.journal.read()), parts.tools, parts.show)"
+CHARGE = "        parts.wallet.charge(reply)\n        calls = "
+PREPARE = "        parts.prepare(parts)\n"
+EMPTY = '        if parts.wallet.is_empty():\n            return Outcome("budget")\n'
+EACH = (
+    "                for call in calls:\n"
+    '                    parts.journal.append({"role": "user", "content": [_answer(parts, call)]})\n'
+)
+AT_ONCE = (
+    "                for result in [_answer(parts, call) for call in calls]:\n"
+    '                    parts.journal.append({"role": "user", "content": [result]})\n'
+)
+WORDS = "        if words.strip():\n            parts.journal.append(said(words))\n"
+SUBAGENT = "replace(parts, tools=tools, journal=MemoryJournal()"
+HAS_MORE = 'any(block.type not in ("thinking", "redacted_thinking") for block in blocks)'
+ALLOW = "not parts.allow(call.name, call.input)"
+
+WRONG = [
+    Wrong(
+        "fills in only the end",
+        "1",
+        "lacks the error result INTERRUPTED",
+        {"        else:\n            give_up_waiting()\n": ""},
+    ),
+    Wrong(
+        "never joins",
+        "1",
+        "neighbours with one role",
+        {'if not history or history[-1]["role"] != role:': "if True:"},
+    ),
+    Wrong(
+        "empties the caller's list",
+        "1",
+        "changes `records`",
+        {"    return history\n": "    records.clear()\n    return history\n"},
+    ),
+    Wrong("saves the results together", "2", "the journal lacks the result", {EACH: AT_ONCE}),
+    Wrong(
+        "sends the records as they are",
+        "2",
+        "Use `history_of`",
+        {ASK: "parts.ask(parts.journal.read(), parts.tools, parts.show)"},
+    ),
+    Wrong(
+        "reads the journal before prepare",
+        "2",
+        "`parts.prepare` rewrote the journal",
+        {
+            PREPARE: "        old = history_of(parts.journal.read())\n" + PREPARE,
+            ASK: "parts.ask(old, parts.tools, parts.show)",
+        },
+    ),
+    Wrong("shows nothing", "2", "never reached the screen", {"parts.show)": "lambda _: None)"}),
+    Wrong("never asks", "3", "It must ask `parts.allow` about `edit`", {ALLOW: "False"}),
+    Wrong(
+        "runs what was denied",
+        "3",
+        "said no to `edit`, your code runs `edit`",
+        {ALLOW: "parts.allow(call.name, call.input) is None"},
+    ),
+    Wrong("never charges", "4", "has been charged 0", {CHARGE: "        calls = "}),
+    Wrong(
+        "looks in the wallet before prepare",
+        "4",
+        "It must call `parts.prepare` next",
+        {PREPARE + EMPTY: EMPTY + PREPARE},
+    ),
+    Wrong("saves a blank reply", "5", "holds a blank text block", {".text.strip()]": ".text]"}),
+    Wrong("saves an empty reply", "5", "holds a message with no content", {HAS_MORE: "True"}),
+    Wrong("saves thinking alone", "5", "holds the model's thinking block", {HAS_MORE: "blocks"}),
+    Wrong(
+        "saves a call that was cut off",
+        "5",
+        "holds the model's call to `bash`",
+        {'if reply.stop_reason != "tool_use":': "if False:"},
+    ),
+    Wrong(
+        "gives up at max_tokens",
+        "5",
+        "returns the ending 'stopped'. It must call the model next",
+        {'case "max_tokens":': 'case "never":'},
+    ),
+    Wrong(
+        "forgets a cut stream",
+        "6",
+        "lets StreamCut out of `turn`",
+        {"except (APIError, StreamCut)": "except APIError"},
+    ),
+    Wrong(
+        "hides bugs",
+        "6",
+        "must not catch Bug",
+        {"except (APIError, StreamCut)": "except Exception"},
+    ),
+    Wrong(
+        "saves the words outside the try",
+        "6",
+        "lets KeyboardInterrupt out",
+        {
+            "    try:\n"
+            + WORDS: "    if words.strip():\n        parts.journal.append(said(words))\n    try:\n"
+        },
+    ),
+    Wrong("saves blank words", "7", "holds a blank text block", {"if words.strip():": "if words:"}),
+    Wrong(
+        "goes by the last record",
+        "7",
+        "returns the ending 'done'. It must call the model next",
+        {
+            "_is_models_turn(history_of(parts.journal.read()))": "_is_models_turn(parts.journal.read())"
+        },
+    ),
+    Wrong("compacts at the limit", "A", "asks for a summary", {"<= limit": "< limit"}),
+    Wrong(
+        "takes CARRY_ON for the request",
+        "A",
+        "CARRY_ON",
+        {' and block["text"] != CARRY_ON': ""},
+    ),
+    Wrong(
+        "keeps half a summary",
+        "A",
+        "blank or unfinished",
+        {'reply.stop_reason == "end_turn" and text_of': "text_of"},
+    ),
+    Wrong(
+        "gives a subagent its own wallet",
+        "B",
+        "`parts.wallet` has been charged",
+        {SUBAGENT: SUBAGENT + ", wallet=type(parts.wallet)()"},
+    ),
+    Wrong(
+        "lets a subagent run what its caller was denied",
+        "B",
+        "It must ask `parts.allow`",
+        {SUBAGENT: SUBAGENT + ", allow=lambda name, input: True"},
+    ),
+    Wrong(
+        "lets a subagent delegate",
+        "B",
+        "The list of tools on offer",
+        {' and tool.name != "delegate"': ""},
+    ),
+    Wrong(
+        "carries on after a subagent's Ctrl-C",
+        "B",
+        "After the Ctrl-C",
+        {"        raise KeyboardInterrupt\n": "        pass\n"},
+    ),
+]
