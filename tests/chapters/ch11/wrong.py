@@ -6,11 +6,11 @@ PREPARE = "        parts.prepare(parts)\n"
 EMPTY = '        if parts.wallet.is_empty():\n            return Outcome("budget")\n'
 EACH = (
     "                for call in calls:\n"
-    '                    parts.journal.append({"role": "user", "content": [_answer(parts, call)]})\n'
+    '                    parts.journal.append({"role": "user", "content": [_answer(parts, call)]})'
 )
 AT_ONCE = (
     "                for result in [_answer(parts, call) for call in calls]:\n"
-    '                    parts.journal.append({"role": "user", "content": [result]})\n'
+    '                    parts.journal.append({"role": "user", "content": [result]})'
 )
 WORDS = "        if words.strip():\n            parts.journal.append(said(words))\n"
 SUBAGENT = "replace(parts, tools=tools, journal=MemoryJournal()"
@@ -64,11 +64,16 @@ WRONG = [
     Wrong(
         "looks in the wallet before prepare",
         "4",
-        "It must call `parts.prepare` next",
+        "After the wallet became empty, your code calls the model",
         {PREPARE + EMPTY: EMPTY + PREPARE},
     ),
     Wrong("saves a blank reply", "5", "holds a blank text block", {".text.strip()]": ".text]"}),
-    Wrong("saves an empty reply", "5", "holds a message with no content", {HAS_MORE: "True"}),
+    Wrong(
+        "saves an empty reply",
+        "5",
+        "holds a message with no content",
+        {HAS_MORE: f"not blocks or {HAS_MORE}"},
+    ),
     Wrong("saves thinking alone", "5", "holds the model's thinking block", {HAS_MORE: "blocks"}),
     Wrong(
         "saves a call that was cut off",
@@ -108,9 +113,7 @@ WRONG = [
         "goes by the last record",
         "7",
         "returns the ending 'done'. It must call the model next",
-        {
-            "_is_models_turn(history_of(parts.journal.read()))": "_is_models_turn(parts.journal.read())"
-        },
+        {"turn(history_of(parts.journal.read()))": "turn(parts.journal.read())"},
     ),
     Wrong("compacts at the limit", "A", "asks for a summary", {"<= limit": "< limit"}),
     Wrong(
