@@ -203,7 +203,10 @@ def generated(draw: Draw, size: int) -> Scenario:
         with story.turn("" if story.is_models_turn and draw.random() < 0.5 else None, blow, at):
             for _ in range(draw.randint(1, 3)):
                 anything(story)
-            draw.choice([story.answers, story.runs_dry])()
+            if draw.random() < 0.7:
+                story.answers()
+            else:
+                story.runs_dry()
     with story.turn():
         story.answers()
     return told(story)

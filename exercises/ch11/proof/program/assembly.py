@@ -20,7 +20,13 @@ PRICES = Prices(input=3, output=15, cache_read=0.3, cache_write=3.75)  # Example
 BUDGET = Budget(tokens=500_000, dollars=2)  # When it is used up, you are asked for as much again.
 COMPACT_AT = 100_000
 LONGEST_RESULT = 30_000
-ALLOW = [Rule("read"), Rule("grep"), Rule("delegate"), Rule("bash", "ls"), Rule("bash", "git status")]
+ALLOW = [
+    Rule("read"),
+    Rule("grep"),
+    Rule("delegate"),
+    Rule("bash", "ls"),
+    Rule("bash", "git status"),
+]
 DENY = [Rule("bash", words) for words in ("sudo", "rm -rf", "git push", "curl", "wget")]
 PROTECTED = [".env", ".git"]
 
@@ -52,7 +58,9 @@ class Assembly:
         return asking(self.client, self._streaming and self._streaming.assemble)
 
     def tools(self, root: Path) -> list[Tool]:
-        return [_capped(tool) for tool in [*self._files.file_tools(root), self._shell.bash_tool(root)]]
+        return [
+            _capped(tool) for tool in [*self._files.file_tools(root), self._shell.bash_tool(root)]
+        ]
 
     def decide(self, root: Path, name: str, input: Json) -> Decision:
         if not self._permissions:

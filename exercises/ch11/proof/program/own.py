@@ -27,7 +27,9 @@ class Own:
         chapter = self._chapters.get(id)
         if not chapter or not (self.solution or self._passes(chapter, functions)):
             return None
-        source = read_module(chapter, chapter.solution_file if self.solution else chapter.student_file)
+        source = read_module(
+            chapter, chapter.solution_file if self.solution else chapter.student_file
+        )
         if source.code is None:
             return None
         module = source.blank_module()

@@ -26,7 +26,9 @@ class Saved:
         self.journal = FileJournal(place / "journal.jsonl")
         self._log = Journal(place / "notes.jsonl")
         try:
-            self.notes: dict[str, Any] = {k: v for line in self._log.read() for k, v in line.items()}
+            self.notes: dict[str, Any] = {
+                k: v for line in self._log.read() for k, v in line.items()
+            }
             self.journal.read()
         except (ValueError, TypeError, AttributeError) as error:
             raise Halt(f"The session in {place} is damaged. Move it away to begin anew.") from error
@@ -62,7 +64,7 @@ class Saved:
             self.note(process=None)
 
     def _is_in_use(self) -> bool:
-        pid, began = self.notes.get("process") or (None, None)
+        pid, began = self.notes.get("process") or (0, 0)
         with suppress(psutil.Error):
             if pid and abs((process := psutil.Process(pid)).create_time() - began) < 2:
                 return process.status() != psutil.STATUS_ZOMBIE

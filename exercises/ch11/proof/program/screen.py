@@ -17,7 +17,7 @@ from looplab.given import streams
 from looplab.text import count, one_line, printable
 
 with suppress(ImportError):
-    import readline  # noqa: F401  It gives `input` arrow keys and a history.
+    import readline  # It gives `input` arrow keys and a history.
 
 LAST_LINES = 8
 DIFF_STYLES = {"+": "green", "-": "red", " ": "dim"}
@@ -109,7 +109,8 @@ class Screen:
         self.box(title, Text(printable(words), overflow="fold"))
 
     def diff(self, path: str, before: str, after: str) -> None:
-        rows, number = [], 0
+        rows: list[Text] = []
+        number = 0
         for line in list(difflib.unified_diff(before.split("\n"), after.split("\n")))[2:]:
             if hunk := re.match(r"@@ \S+ \+(\d+)", line):
                 number = int(hunk[1])

@@ -12,6 +12,7 @@ from looplab.given import Tool, Usage, usage_of
 from looplab.given.agents import CARRY_ON, Json, Outcome, Parts, Wallet, delegate_tool
 from looplab.given.journals import SUMMARISE
 from looplab.given.streams import Show, StreamCut
+from looplab.scripted import normal_message
 from looplab.student.live import Live
 from looplab.text import count, one_line
 
@@ -74,7 +75,9 @@ class Session:
         while (words := self._request()) not in ("/quit", "/exit"):
             if words == "/new":
                 self.saved.journal.replace([])
-                self.screen.line("The conversation is forgotten. The files are as they were.", "dim")
+                self.screen.line(
+                    "The conversation is forgotten. The files are as they were.", "dim"
+                )
             elif words.startswith("/") and " " not in words:
                 self.screen.line(KEYS, "dim")
             else:
@@ -128,7 +131,7 @@ class Session:
         self._turn("")
 
     def _ask(self, history: list[Json], tools: Sequence[Tool], show: Show) -> Message:
-        compacting = history[-1]["content"][-1].get("text") == SUMMARISE
+        compacting = SUMMARISE in str(history[-1:])
         try:
             with self.screen.waiting("summing up" if compacting else "thinking"):
                 return self.assembly.ask(history, tools, show)
@@ -145,13 +148,15 @@ class Session:
 
     def _cost(self) -> str:
         dollars = self.assembly.dollars(self.saved.usage)
-        return f"{sum(astuple(self.saved.usage)):,} tokens" if dollars is None else f"${dollars:.4f}"
+        return (
+            f"{sum(astuple(self.saved.usage)):,} tokens" if dollars is None else f"${dollars:.4f}"
+        )
 
     def _recap(self) -> None:
         lines = [
             ("> " if record["role"] == "user" else "  ") + " ".join(block["text"].split())
             for record in self.saved.journal.read()
-            for block in record["content"]
+            for block in normal_message(record)["content"]
             if block["type"] == "text" and block["text"] != CARRY_ON
         ]
         if lines:
