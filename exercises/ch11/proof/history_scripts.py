@@ -3,7 +3,7 @@
 import copy
 from itertools import groupby
 
-from looplab.given.agents import INTERRUPTED, Json, error_result, said
+from looplab.given.agents import INTERRUPTED, Json, error_result
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text, thinking
 

@@ -1,0 +1,109 @@
+from tests.support import Wrong
+
+FOLDER = 'Path(tempfile.mkdtemp(prefix=f"{project.name}-", dir=workspace))'
+PASSES = "passed = project.passes(folder)"
+OUTAGE = "if _is_outage(error):"
+ERROR = '"error", wallet.spent, transcript, str(error))'
+TALLY = "return {name: (passes[name], judged[name]) for name in judged}"
+SHARED = "    wallet = Wallet(tokens)\n    return [\n        _trial(agent, project, workspace, wallet)"
+
+WRONG = [
+    Wrong("shares a folder", "1", "uses a folder again", {FOLDER: "workspace / project.name"}),
+    Wrong("works in the workspace", "1", "a new one inside `workspace`", {FOLDER: "workspace"}),
+    Wrong(
+        "shares a wallet",
+        "1",
+        "Each trial needs a new Wallet",
+        {"    return [\n        _trial(agent, project, workspace, Wallet(tokens))": SHARED},
+    ),
+    Wrong("sets no budget", "1", "The size of the wallet", {"Wallet(tokens))": "Wallet())"}),
+    Wrong(
+        "takes the agent's word",
+        "2",
+        "Your harness must call `passes`",
+        {PASSES: 'passed = "tests pass" in str(transcript)'},
+    ),
+    Wrong(
+        "fails an agent for an empty wallet",
+        "2",
+        "`passes` gives True. Its `verdict` is wrong",
+        {PASSES: PASSES + " and not wallet.is_empty()"},
+    ),
+    Wrong(
+        "scores an outage as the agent's failure",
+        "3",
+        "the agent raised InternalServerError. Its `verdict` is wrong",
+        {OUTAGE: "if False:"},
+    ),
+    Wrong("excuses a crash", "3", "the agent raised ValueError", {OUTAGE: "if True:"}),
+    Wrong(
+        "excuses a bad request",
+        "3",
+        "the agent raised BadRequestError",
+        {" and not isinstance(error, BadRequestError)": ""},
+    ),
+    Wrong(
+        "forgets what an error cost",
+        "3",
+        "Its `tokens` is wrong",
+        {ERROR: ERROR.replace("wallet.spent", "0")},
+    ),
+    Wrong(
+        "swallows Ctrl-C",
+        "3",
+        "catches KeyboardInterrupt",
+        {"\n    except Exception as": "\n    except BaseException as"},
+    ),
+    Wrong("uses another Z", "4", "8 of 10 passed", {"Z = 1.96": "Z = 2"}),
+    Wrong("knows too much of no trials", "4", "0 of 0 passed", {"return 0, 1": "return 0, 0"}),
+    Wrong(
+        "gives pass@k the number of projects for n",
+        "5",
+        "the number of that project's judged trials",
+        {TALLY: TALLY.replace("judged[name])", "len(judged))")},
+    ),
+    Wrong(
+        "puts all trials in one heap",
+        "5",
+        "all the trials in one heap",
+        {TALLY: 'return {"": (passes.total(), judged.total())}'},
+    ),
+    Wrong(
+        "counts errors in pass@k",
+        "5",
+        "errors as failures",
+        {' if trial.verdict != "error")': ")"},
+    ),
+    Wrong(
+        "picks a trial twice",
+        "5",
+        "the same trial could be picked twice",
+        {"comb(some, k) / comb(judged, k)": "(some / judged) ** k"},
+    ),
+    Wrong(
+        "counts errors in the rate",
+        "6",
+        "wrong at `rate`",
+        {'verdicts["passed"] + verdicts["failed"]': "len(trials)"},
+    ),
+    Wrong(
+        "leaves errors out of the cost",
+        "6",
+        "wrong at `tokens`",
+        {"tokens for trial in trials)": 'tokens for trial in trials if trial.verdict != "error")'},
+    ),
+    Wrong("tests one side", "A", "wrong at `p`", {"2 * one_side": "one_side"}),
+    Wrong("compares counts", "A", "wrong at `wins`", {"return passed / judged\n": "return passed\n"}),
+    Wrong(
+        "takes any path with test_ in it",
+        "B",
+        "latest_news.py",
+        {'path.split("/")[-1].startswith("test_")': '"test_" in path'},
+    ),
+    Wrong(
+        "takes a failed edit for a change",
+        "B",
+        "error: No match",
+        {' and not result.get("is_error")': ""},
+    ),
+]
