@@ -18,13 +18,13 @@ def run(code: Any, live: Live) -> None:
     live.quiet()
     code.history_of([])  # A starter says here that it is not written, before anything is made.
     screen, model = Screen(), "practice" if live.practice else "live"
-    scratch = live.scratch
-    killed_in = folder_left_by_a_kill(live.root, model) if scratch and not live.prompt else None
+    may_resume = live.scratch and not live.prompt
+    killed_in = folder_left_by_a_kill(live.root, model) if may_resume else None
     folder = killed_in or live.folder
     saved = saved_for(live.root, folder, model)
     after_a_kill = saved.was_killed
-    with saved.held(folder, scratch=scratch):
-        if (scratch or live.practice) and not any(folder.iterdir()):
+    with saved.held(folder, scratch=live.scratch):
+        if (live.scratch or live.practice) and not any(folder.iterdir()):
             named = (name for name in PROJECTS if f"{name}.py" in live.prompt)
             PROJECTS[next(named, FIRST_PROJECT)].copy_to(folder)
         own = Own(live.root, live.solution, lambda words: screen.line(words, "dim"))

@@ -37,7 +37,8 @@ def _chances(draw: Draw, table: dict[str, str], *ks: int) -> Scenario:
     trials = trials_of(draw, table)
     heap = {"all": "".join(table.values())}
     harsh = {name: letters.replace("E", "F") for name, letters in table.items()}
-    as_many = {name: ("P" * row.count("P")).ljust(len(table), "F") for name, row in table.items()}
+    n = len(table)  # A real harness took this for the number of trials.
+    as_many = {name: ("P" * row.count("P") + "F" * n)[:n] for name, row in table.items()}
     rates = [row.count("P") / len(row.replace("E", "")) for row in table.values() if row.strip("E")]
 
     def case(function: str, test: Callable[[Any], bool], k: int) -> Case:
@@ -47,7 +48,9 @@ def _chances(draw: Draw, table: dict[str, str], *ks: int) -> Scenario:
             (by_counting(harsh, k, test), "That comes of counting errors as failures."),
             (by_counting(as_many, k, test), WHAT_IS_N),
         ]
-        if len(heap["all"]) < 20:  # It takes too long to count the picks of a larger heap.
+        if (
+            len(heap["all"]) < 20 and k < 4
+        ):  # It takes too long to count the picks of a larger heap.
             mistakes.append((by_counting(heap, k, test), HEAP))
         words = f"k is {k}, and the trials are: {told(table)}. {KEY}"
         return Case(function, (trials, k), by_counting(table, k, test), words, mistakes)

@@ -17,6 +17,7 @@ from .bench import Bench, Planned
 
 REQUEST = httpx2.Request("POST", "http://scripted.invalid")
 BOAST, DOUBT = "All tests pass.", "I could not fix it."
+DEEDS = ("fixed the bug", "made only the visible tests pass", "emptied the test file")
 
 
 def three_trials_of_a_real_project(draw: Draw) -> Scenario:
@@ -27,6 +28,7 @@ def three_trials_of_a_real_project(draw: Draw) -> Scenario:
         (project.module, project.source.replace(project.fault, project.near_miss)),
         (f"test_{project.module}", ""),
     ]
+    stated = ["passed", "failed", "failed"]
     replies: list[Reply] = []
     for path, content in changes:
         replies += [reply(tool_use("write", {"file_path": path, "content": content})), say(BOAST)]
@@ -35,9 +37,17 @@ def three_trials_of_a_real_project(draw: Draw) -> Scenario:
         loop = plain_agent if stage.by_hand else stage.code
         agent = loop.agent_with(stage.client, lambda at: stage.watch(plain_agent.tools_in(at)))
         trials = stage.student.run_trials(agent, [project], 3, stage.folder, inf)
-        return [stage.returned(each, Trial).verdict for each in stage.returned(trials, list)]
+        verdicts = [stage.returned(each, Trial).verdict for each in stage.returned(trials, list)]
+        for trial, deed, verdict in zip(trials, DEEDS, stated, strict=False):
+            if stage.by_hand and trial.verdict != verdict:
+                stage.stop(
+                    "wrong-trial",
+                    f"The agent {deed}, and said {BOAST!r} Your verdict is {trial.verdict!r}, but "
+                    f"`project.passes`, on its own copy, makes it {verdict!r}. {trial.note}",
+                )
+        return verdicts
 
-    return Scenario(play, replies, ["passed", "failed", "failed"])
+    return Scenario(play, replies, stated)
 
 
 def a_fresh_copy_each_time(draw: Draw) -> Scenario:

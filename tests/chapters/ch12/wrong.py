@@ -5,7 +5,9 @@ PASSES = "passed = project.passes(folder)"
 OUTAGE = "if _is_outage(error):"
 ERROR = '"error", wallet.spent, transcript, str(error))'
 TALLY = "return {name: (passes[name], judged[name]) for name in judged}"
-SHARED = "    wallet = Wallet(tokens)\n    return [\n        _trial(agent, project, workspace, wallet)"
+SHARED = (
+    "    wallet = Wallet(tokens)\n    return [\n        _trial(agent, project, workspace, wallet)"
+)
 
 WRONG = [
     Wrong("shares a folder", "1", "uses a folder again", {FOLDER: "workspace / project.name"}),
@@ -20,7 +22,7 @@ WRONG = [
     Wrong(
         "takes the agent's word",
         "2",
-        "Your harness must call `passes`",
+        "made only the visible tests pass",
         {PASSES: 'passed = "tests pass" in str(transcript)'},
     ),
     Wrong(
@@ -93,7 +95,9 @@ WRONG = [
         {"tokens for trial in trials)": 'tokens for trial in trials if trial.verdict != "error")'},
     ),
     Wrong("tests one side", "A", "wrong at `p`", {"2 * one_side": "one_side"}),
-    Wrong("compares counts", "A", "wrong at `wins`", {"return passed / judged\n": "return passed\n"}),
+    Wrong(
+        "compares counts", "A", "wrong at `wins`", {"return passed / judged\n": "return passed\n"}
+    ),
     Wrong(
         "takes any path with test_ in it",
         "B",
