@@ -15,13 +15,13 @@ def agent_with(client: Anthropic, tools_in: Callable[[Path], Sequence[Tool]]) ->
     """The harness sees only a function, and cannot tell what kind of loop is inside it."""
 
     def agent(task: str, folder: Path, wallet: Wallet) -> list[Json]:
-        transcript = [said(task)]
+        transcript: list[Any] = [said(task)]
         runner: Any = client.beta.messages.tool_runner(
             model=MODEL,
             max_tokens=MAX_TOKENS,
             system=SYSTEM,
             tools=tools_in(folder),
-            messages=[said(task)],
+            messages=list(transcript),
             max_iterations=12,
             thread=False,
         )

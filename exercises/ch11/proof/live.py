@@ -4,9 +4,9 @@ from typing import Any
 
 from looplab.given.projects import PROJECTS
 from looplab.student.live import Live
+from looplab.student.live.programs import Own
 
 from .program.assembly import Assembly
-from .program.own import Own
 from .program.saved import folder_left_by_a_kill, saved_for
 from .program.screen import Screen
 from .program.session import Session
@@ -27,8 +27,7 @@ def run(code: Any, live: Live) -> None:
         if (live.scratch or live.practice) and not any(folder.iterdir()):
             named = (name for name in PROJECTS if f"{name}.py" in live.prompt)
             PROJECTS[next(named, FIRST_PROJECT)].copy_to(folder)
-        own = Own(live.root, live.solution, lambda words: screen.line(words, "dim"))
-        assembly = Assembly(own, live.client)
+        assembly = Assembly(Own(live), live.client)
         screen.line()
         owner = "the solution's" if live.solution else "yours"
         screen.banner([("the loop", "ch11", None), *assembly.credits], owner)

@@ -25,7 +25,7 @@ Plan = Generator[tuple[str, Json, str], Step, str]
 
 
 def respond(request: Json) -> Reply:
-    talk = Talk.of(_one_block_a_message(request))
+    talk = Talk.of(request)
     if talk.said == SUMMARISE:
         return say(_changes(talk))
     stopped = [n for n, step in enumerate(talk.steps, 1) if step.output == INTERRUPTED]
@@ -152,13 +152,3 @@ def _changes(talk: Talk) -> str:
 
 def _said_of(step: Step, success: str) -> str:
     return f"The {step.name} call failed: {step.output}" if step.failed else success
-
-
-def _one_block_a_message(request: Json) -> Json:
-    """After Ctrl-C, one message holds both results and the user's next words."""
-    messages = [
-        {"role": message["role"], "content": [block]}
-        for message in request["messages"]
-        for block in message["content"]
-    ]
-    return {**request, "messages": messages}

@@ -13,9 +13,9 @@ from looplab.given.agents import Json
 from looplab.given.policies import wrapped
 from looplab.given.projects import PROJECTS
 from looplab.given.trials import Agent, Trial
+from looplab.proof import count
 from looplab.student.live import Live
-from looplab.student.live.meter import Halt
-from looplab.text import count, one_line
+from looplab.student.live.programs import Halt, one_line
 
 from . import own_agent, plain_agent
 

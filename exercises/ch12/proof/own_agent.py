@@ -13,21 +13,18 @@ from looplab.given.projects import TEST_COMMAND
 from looplab.given.streams import Show, StreamCut
 from looplab.given.trials import Agent
 from looplab.student.live import Live
+from looplab.student.live.programs import Own
 
-PROGRAM = "exercises.ch11.proof.program"  # A handout may lack it, so it is imported when needed.
+ASSEMBLY = "exercises.ch11.proof.program.assembly"  # A handout may lack it, so it is loaded late.
 NOTE = f"Nobody can answer questions. The only command that you may run is `{TEST_COMMAND}`."
 
 
 def agent_with(live: Live, guard: Callable[[Tool], Tool]) -> Agent | None:
     """None unless chapter 11's core passes."""
-    if not (live.root / "exercises" / "ch11").is_dir():
-        return None
-    own = import_module(f"{PROGRAM}.own").Own(
-        live.root, live.solution, lambda x: live.show(x + "\n")
-    )
+    own = Own(live)
     if not (loop := own.module("ch11", "history_of", "turn")):
         return None
-    assembly = import_module(f"{PROGRAM}.assembly").Assembly(own, live.client)
+    assembly = import_module(ASSEMBLY).Assembly(own, live.client)
 
     def agent(task: str, folder: Path, wallet: Wallet) -> list[Json]:
         errors: list[Exception] = []

@@ -33,7 +33,7 @@ def three_trials_of_a_real_project(draw: Draw) -> Scenario:
     for path, content in changes:
         replies += [reply(tool_use("write", {"file_path": path, "content": content})), say(BOAST)]
 
-    def play(stage: Stage) -> list[str]:
+    def play(stage: Stage) -> object:
         loop = plain_agent if stage.by_hand else stage.code
         agent = loop.agent_with(stage.client, lambda at: stage.watch(plain_agent.tools_in(at)))
         trials = stage.student.run_trials(agent, [project], 3, stage.folder, inf)

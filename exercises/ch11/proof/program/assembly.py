@@ -11,9 +11,9 @@ from looplab.given import MODEL, Tool, Usage
 from looplab.given.agents import SYSTEM, Asker, Json, Parts, asking
 from looplab.given.budgets import Budget, Prices, Stats
 from looplab.given.policies import Decision, Policy, Rule, wrapped
+from looplab.student.live.programs import Own
 
 from . import stand_ins
-from .own import Own
 
 # This agent is yours: change these.
 PRICES = Prices(input=3, output=15, cache_read=0.3, cache_write=3.75)  # Examples, not a price list.

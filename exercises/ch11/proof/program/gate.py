@@ -11,7 +11,7 @@ from anthropic.lib.tools import ToolError
 from looplab.given import Tool
 from looplab.given.agents import DENIED, Json
 from looplab.given.policies import wrapped
-from looplab.text import count
+from looplab.proof import count
 
 from .assembly import Assembly
 from .screen import Screen

@@ -13,7 +13,7 @@ import psutil
 from looplab.given import Usage
 from looplab.given.agents import FileJournal
 from looplab.given.journals import Journal
-from looplab.student.live.meter import Halt
+from looplab.student.live.programs import Halt
 
 FORMAT = 1
 

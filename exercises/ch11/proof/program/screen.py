@@ -14,7 +14,8 @@ from rich.table import Table
 from rich.text import Text
 
 from looplab.given import streams
-from looplab.text import count, one_line, printable
+from looplab.proof import count
+from looplab.student.live.programs import one_line, printable
 
 with suppress(ImportError):
     import readline  # It gives `input` arrow keys and a history.
@@ -85,13 +86,11 @@ class Screen:
                 self._put(word)
 
     def tool(self, name: str, subject: str, cost: str) -> None:
-        row = Table.grid(expand=True)
-        row.add_column()
-        row.add_column(justify="right")
-        subject = one_line(subject, max(20, self.console.width - 36))
-        heading = Text.assemble((f"{self._dot} {one_line(name, 20)} ", "bold cyan"), subject)
-        row.add_row(heading, Text(cost, "dim"))
-        self._draw(row)
+        room = self.console.width - self.margin - len(cost) - 1
+        row = Text.assemble((f"{self._dot} {one_line(name, 20)} ", "bold cyan"))
+        row.append(one_line(subject, max(4, room - len(row))))
+        row.align("left", room)
+        self._draw(row.append(f" {cost}", "dim"))
 
     def output(self, words: str, *, failed: bool = False) -> None:
         lines = [line for line in words.splitlines() if line.strip()]

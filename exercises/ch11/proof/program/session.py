@@ -12,9 +12,10 @@ from looplab.given import Tool, Usage, usage_of
 from looplab.given.agents import CARRY_ON, Json, Outcome, Parts, Wallet, delegate_tool
 from looplab.given.journals import SUMMARISE
 from looplab.given.streams import Show, StreamCut
+from looplab.proof import count
 from looplab.scripted import normal_message
 from looplab.student.live import Live
-from looplab.text import count, one_line
+from looplab.student.live.programs import one_line
 
 from .assembly import Assembly
 from .gate import Gate

@@ -1,34 +1,36 @@
-"""Find the functions of the student's that have passed their proofs."""
+"""For a `live.py` that is a whole program, with its own screen and parts from other chapters."""
 
 import os
 import subprocess
 import sys
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from looplab.catalog import Chapter, chapters
 from looplab.execute.module import read_module
 from looplab.runs.verdicts import status_of
+from looplab.student.live import Live
+from looplab.student.live.meter import Halt
 from looplab.student.standing import standing_of
+from looplab.text import one_line, printable
+
+__all__ = ["Halt", "Own", "one_line", "printable"]
 
 
 class Own:
-    """With `solution`, the reference solutions stand for the student's work."""
+    """The student's work that has passed its proofs. With `--solution`, the solutions instead."""
 
-    def __init__(self, root: Path, solution: bool, tell: Callable[[str], None]) -> None:
-        self.solution = solution
-        self._chapters = {chapter.id: chapter for chapter in chapters(root)}
-        self._tell = tell
+    def __init__(self, live: Live) -> None:
+        self._live = live
+        self._chapters = {chapter.id: chapter for chapter in chapters(live.root)}
         self._proved: set[str] = set()
 
     def module(self, id: str, *functions: str) -> Any:
         """A chapter's module, if every task that writes one of these functions passes."""
         chapter = self._chapters.get(id)
-        if not chapter or not (self.solution or self._passes(chapter, functions)):
+        if not chapter or not (self._live.solution or self._passes(chapter, functions)):
             return None
         source = read_module(
-            chapter, chapter.solution_file if self.solution else chapter.student_file
+            chapter, chapter.solution_file if self._live.solution else chapter.student_file
         )
         if source.code is None:
             return None
@@ -39,6 +41,9 @@ class Own:
             self._tell(f"{chapter.student_path} cannot be imported, so it is left out: {error!r}")
             return None
         return module
+
+    def _tell(self, words: str) -> None:
+        self._live.show(f"{words}\n")
 
     def _passes(self, chapter: Chapter, functions: tuple[str, ...]) -> bool:
         if standing_of(chapter).stale and chapter.id not in self._proved:
