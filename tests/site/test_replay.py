@@ -7,7 +7,7 @@ import anthropic
 
 from looplab.judge.comparison import Comparison
 from looplab.runs.pairing import first_difference, paired
-from looplab.runs.records import Finding, Run, Shown, ToolRun
+from looplab.runs.records import Finding, Remark, Run, Shown, ToolRun
 from looplab.runs.timeline import MOST_EVENTS, timeline
 from looplab.scripted import HttpError, ScriptedModel, cut, say
 from looplab.site.replay import replay_json
@@ -121,6 +121,29 @@ def test_a_stream_has_its_raw_events_and_what_was_shown_on_each():
     assert (labels[0], labels[-1]) == ("message_start", "message_stop")
     assert labels[labels.index("shows") - 1] == "content_block_delta"
     assert reply.kind == "reply" and after.cards[0].parts[0].text == "{'done': True}"
+
+
+def test_a_held_call_has_its_reply_only_when_it_is_answered():
+    run = run_of([say("one"), say("two"), say("never")], asked("a"), asked("b"), asked("c"))
+    run.remarks += [Remark("held", "", n, n) for n in (1, 2, 3)]
+    run.remarks += [Remark("answered", "", 3, n) for n in (2, 1)]
+    assert [(event.kind, event.call, event.in_flight) for event in timeline(run)[:-1]] == [
+        ("request", 1, [1]),
+        ("request", 2, [1, 2]),
+        ("request", 3, [1, 2, 3]),
+        ("reply", 2, [1, 3]),
+        ("reply", 1, [3]),
+    ]
+
+
+def test_a_killed_tool_has_no_result_and_remarks_are_no_difference():
+    def killed(*remarks):
+        return Run([ToolRun("pay", {}, 0, "Paid.")], remarks=[Remark(*x, 1, 0) for x in remarks])
+
+    by_hand = killed(("tool killed", "It dies."), ("journal", "{}"))
+    assert "Paid." not in repr(timeline(by_hand))
+    assert told(by_hand, "remark") == [("Tool killed", "It dies."), ("Journal", "{}")]
+    assert not any(pair.differs for pair in paired(killed(("tool killed", "It fails.")), by_hand))
 
 
 def test_a_run_that_never_ends_has_a_short_timeline():

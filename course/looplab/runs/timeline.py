@@ -134,8 +134,8 @@ def in_words(tokens: Sequence[int]) -> str:
 
 
 def _events(run: Run, calls: Calls) -> Iterator[Event]:
-    held = {each.call for each in getattr(run, "remarks", []) if each.label == "held"}
-    killed = {each.at for each in getattr(run, "remarks", []) if each.label == "tool killed"}
+    held = {each.call for each in run.remarks if each.label == "held"}
+    killed = {each.at for each in run.remarks if each.label == "tool killed"}
     made = run.calls
     for at, step in _in_order(run):
         if isinstance(step, Call):
@@ -160,7 +160,7 @@ def _events(run: Run, calls: Calls) -> Iterator[Event]:
 
 def _in_order(run: Run) -> Iterator[tuple[int, Any]]:
     """The steps and the remarks between them. What is shown without a break comes as one list."""
-    placed = [*((each.at, each) for each in getattr(run, "remarks", [])), *enumerate(run.steps)]
+    placed = [*((each.at, each) for each in run.remarks), *enumerate(run.steps)]
     placed.sort(key=lambda each: each[0])
     for is_shown, group in groupby(placed, lambda each: isinstance(each[1], Shown)):
         steps = list(group)

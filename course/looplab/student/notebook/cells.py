@@ -49,7 +49,7 @@ class Lab:
         in `scripts.py`.
         """
         story, details = self._chosen(scenario or self._chapter.demo)
-        with as_in_a_proof(self._chapter) as printed:
+        with as_in_a_proof() as printed:
             module = read_module(self._chapter, self._chapter.student_file)
             comparison = compare_paths(module, story, seed, **details)
         banner, finding = _verdict(module, comparison), comparison.finding

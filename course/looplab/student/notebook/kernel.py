@@ -3,19 +3,12 @@
 import asyncio
 import builtins
 import io
-import re
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
-from importlib import invalidate_caches
-from importlib.util import cache_from_source
-from pathlib import Path
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from unittest.mock import patch
 
-from looplab.catalog import Chapter
-
 KEPT = 2000  # Characters.
-OURS = r"__init__|with_runner|test_proof|plays|\w*scripts"
 
 
 class Printed(io.TextIOBase):
@@ -29,8 +22,7 @@ class Printed(io.TextIOBase):
 
 
 @contextmanager
-def as_in_a_proof(chapter: Chapter) -> Iterator[Printed]:
-    _forget_helpers(chapter)
+def as_in_a_proof() -> Iterator[Printed]:
     printed = Printed()
     with (
         _no_running_loop(),
@@ -48,20 +40,6 @@ def _input(prompt: object = "") -> str:
     if line := sys.stdin.readline():
         return line.removesuffix("\n")
     raise EOFError
-
-
-def _forget_helpers(chapter: Chapter) -> None:
-    """Have the student's other modules read again. The kit, twin and scripts stay as they are."""
-    places = (chapter.root, chapter.folder, chapter.folder.parent, chapter.lab_file.parent)
-    for name, module in list(sys.modules.items()):
-        file = Path(getattr(module, "__dict__", {}).get("__file__") or "")
-        if file.parent in places and not re.fullmatch(OURS, file.stem):
-            del sys.modules[name]
-            package, _, last = name.rpartition(".")
-            vars(sys.modules.get(package, module)).pop(last, None)
-            with suppress(OSError):  # Python's cache misses an edit within the same second.
-                Path(cache_from_source(str(file))).unlink()
-    invalidate_caches()
 
 
 @contextmanager
