@@ -11,6 +11,7 @@ from anthropic.lib.tools import ToolError
 from looplab.given.toolboxes import MCP_META
 from looplab.proof import Scenario, Stage, contrast, plain
 
+from .mcp_server import PROGRAM
 from .plays import alone
 from .processes import ends
 from .steps import short
@@ -137,7 +138,7 @@ def served(
         folder = stage.folder / "the server"
         folder.mkdir()
         program = folder / "server.py"
-        program.write_bytes(Path(__file__).with_name("mcp_server.py").read_bytes())
+        program.write_bytes(PROGRAM.encode())
         (folder / "menu.json").write_bytes(
             json.dumps({"answers": answers, "noisy": noisy}).encode()
         )

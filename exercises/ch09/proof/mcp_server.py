@@ -1,9 +1,10 @@
-"""A small MCP server, which answers from a menu. Run: python mcp_server.py FOLDER
+"""The text of a small MCP server, which answers from a menu: python server.py FOLDER
 
 FOLDER holds `menu.json`. The server adds each line that it is sent to `heard.txt` there, and its
-process id to `pids.txt`. It needs only the standard library.
+process id to `pids.txt`. It is kept as text because a grader hides this folder from all processes.
 """
 
+PROGRAM = r'''
 import json
 import os
 import sys
@@ -14,7 +15,7 @@ MAX_REQUESTS = 30
 
 
 def note(name: str, line: bytes) -> None:
-    with open(os.path.join(sys.argv[1], name), "ab") as file:  # noqa: PTH118, PTH123
+    with open(os.path.join(sys.argv[1], name), "ab") as file:
         file.write(line.rstrip() + b"\n")
 
 
@@ -39,7 +40,7 @@ def give_up(reason: bytes) -> threading.Timer:
 
 def main() -> None:
     note("pids.txt", str(os.getpid()).encode())
-    with open(os.path.join(sys.argv[1], "menu.json"), "rb") as file:  # noqa: PTH118, PTH123
+    with open(os.path.join(sys.argv[1], "menu.json"), "rb") as file:
         menu = json.load(file)
     if menu["noisy"]:
         timer = give_up(b"log")
@@ -63,8 +64,8 @@ def main() -> None:
         send(id=request["id"], **answer)
 
 
-if __name__ == "__main__":
-    try:
-        main()
-    except (ValueError, LookupError, TypeError):
-        sys.exit(1)  # The request makes no sense. `heard.txt` shows why.
+try:
+    main()
+except (ValueError, LookupError, TypeError):
+    sys.exit(1)  # The request makes no sense. `heard.txt` shows why.
+'''
