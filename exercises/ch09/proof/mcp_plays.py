@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -160,7 +161,7 @@ def leave_early(client: Client) -> None:
 def _use(client: Client, command: list[str], use: Callable[[Client], None] | str) -> None:
     why = "the server answers tools/list with an error" if use else "the server has gone"
     try:
-        with client.stage.student.mcp_tools(command) as tools:
+        with _entered(client.stage.student.mcp_tools(command)) as tools:
             if isinstance(use, str):
                 client.stop("no-error", f"`mcp_tools` must raise ToolError, since {why}.")
                 return
@@ -179,6 +180,19 @@ def _use(client: Client, command: list[str], use: Callable[[Client], None] | str
         client.check_error(error, why, use)
     if use is leave_early:
         client.stop("no-error", "An exception in the `with` block was swallowed by `mcp_tools`.")
+
+
+@contextmanager
+def _entered(manager: Any) -> Iterator[Any]:
+    """A `with` that hands over no traceback, since that would lead to the proof's own frames."""
+    value = manager.__enter__()
+    try:
+        yield value
+    except BaseException as error:
+        if not manager.__exit__(type(error), error, None):
+            raise
+    else:
+        manager.__exit__(None, None, None)
 
 
 def _explain(client: Client, error: Exception, must_fail: str) -> None:
