@@ -9,13 +9,17 @@ from looplab.proof import Finding, Run, Stage
 from looplab.scripted import Reply, blocks_in, words_in
 
 from .plays import stand_in
+from .services import UNKNOWN_TOOL, real_calls
 
 
 class User:
-    """Has an answer ready for each tool call of a script, in order."""
+    """Has an answer ready for each tool call of a script, in order.
+
+    A tool that does not exist cannot run, so a loop is free to ask about it or not.
+    """
 
     def __init__(self, replies: Sequence[Reply], answers: Sequence[object]) -> None:
-        blocks = [block for each in replies for block in each.blocks if block["type"] == "tool_use"]
+        blocks = real_calls(block for each in replies for block in each.blocks)
         self.calls = [f"{block['name']}({block['input']})" for block in blocks]
         self.answers = answers
         self.questions: list[str] = []
@@ -23,6 +27,8 @@ class User:
 
     def answer(self, name: str, input: object) -> object:
         """The same call can come twice, and get another answer."""
+        if name == UNKNOWN_TOOL:
+            return True
         self.questions.append(call := f"{name}({input})")
         return self._answers_to(call, self.questions.count(call))[-1]
 
@@ -52,7 +58,7 @@ class User:
         messages = last.request["messages"] if last else []
         results = {block["tool_use_id"]: block for block in blocks_in(messages, "tool_result")}
         replies = [call.reply for call in run.calls[:-1] if call.reply]
-        ids = [block["id"] for block in blocks_in(replies, "tool_use")]
+        ids = [block["id"] for block in real_calls(blocks_in(replies, "tool_use"))]
         for number, (id, call) in enumerate(zip(ids, self.calls, strict=False)):
             if problem := self._problem(number, call, results.get(id)):
                 assert last

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, dataclass, field, replace
+from math import inf
 from typing import Any
 
 from anthropic.types import Message
@@ -11,7 +12,7 @@ from anthropic.types.beta import BetaMessage
 from looplab.given import Tool, Usage, text_of
 from looplab.given.budgets import Budget, Prices, Report, Stats
 from looplab.given.on_call import TOOLS
-from looplab.proof import Draw, Stage
+from looplab.proof import Draw, Stage, count
 from looplab.scripted import Reply, reply, thinking, tool_use
 
 from .histories import check_history
@@ -134,12 +135,42 @@ def on_call(*budgets: Budget, shift: Shift | None = None, **flags: Any) -> Play:
         if not stage.by_hand:
             return _report_on_the_twin(stage, stage.code.run(stage.client, history, tools), given)
         for budget in budgets or [Budget()]:
-            report = run_on(stage, history, tools, budget, shift=given, **flags)
+            meter = _Meter(stage, given, budget)
+            metered = [meter.before(tool) for tool in tools]
+            report = run_on(stage, history, metered, budget, shift=given, **flags)
+            meter.tell()
             check_history(stage, history, report)
         words = text_of(report.reply) if report.reply else None
         return summary(report.ending, report.stats, words)
 
     return play
+
+
+class _Meter:
+    """Tells whoever watches a run what it may spend, and what it has spent so far."""
+
+    def __init__(self, stage: Stage, shift: Shift, budget: Budget) -> None:
+        self._stage, self._shift = stage, shift
+        self._earlier = self._told = len(stage.run.calls)
+        self._limits = [f"{most:,} {name}" for name, most in vars(budget).items() if most < inf]
+        if self._limits:
+            stage.remark("budget", f"The run may spend {' and '.join(self._limits)}.")
+
+    def before(self, tool: Tool) -> Any:
+        def run(input: Any) -> object:
+            self.tell()
+            return tool.call(input)
+
+        return stand_in(tool, run)
+
+    def tell(self) -> None:
+        calls = self._stage.run.calls
+        if self._limits and len(calls) > self._told:
+            self._told = len(calls)
+            bills = [call.reply["usage"] for call in calls[self._earlier :] if call.reply]
+            stats = self._shift.stats(bills, 0)
+            tokens, made = sum(astuple(stats.usage)), count(stats.calls, "call")
+            self._stage.remark("spent", f"{stats.dollars:g} dollars, {tokens:,} tokens, {made}.")
 
 
 def _report_on_the_twin(stage: Stage, last: BetaMessage, shift: Shift) -> object:

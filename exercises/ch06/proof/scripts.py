@@ -8,7 +8,16 @@ from typing import Any
 from looplab.given import Usage
 from looplab.given.budgets import Budget, Prices, Stats
 from looplab.proof import Draw, Finding, Run, Scenario, Stage, contrast, error_names
-from looplab.scripted import Reply, redacted_thinking, reply, say, text, thinking, tool_use
+from looplab.scripted import (
+    Reply,
+    redacted_thinking,
+    reply,
+    say,
+    text,
+    thinking,
+    tool_use,
+    web_search,
+)
 
 from .histories import PAUSES
 from .plays import (
@@ -311,8 +320,8 @@ def a_reason_from_the_future(draw: Draw) -> Scenario:
 def tool_use_without_a_call(draw: Draw) -> Scenario:
     """A `tool_use` stop with no tool call leaves nothing to send. It ends the run as "failed"."""
     words = f"I will read the log of {draw.choice(SERVICES)}."
-    script = [say(words, stop_reason="tool_use"), say("Done.")]
-    why = "This reply stops with 'tool_use' and holds no call, which ends the run as 'failed'."
+    script = [reply(*web_search("shop outage", words), stop_reason="tool_use"), say("Done.")]
+    why = "This reply stops with 'tool_use' and holds no `tool_use` block, so it is 'failed'."
     return on_budget(script, summary("failed", spent(1, 0), words), calls=1, why=why)
 
 

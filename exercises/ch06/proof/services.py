@@ -1,6 +1,7 @@
 """Services whose logs are awkward, and replies that are, for the scenarios that mix things."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -63,10 +64,15 @@ def any_usage(draw: Draw) -> dict[str, int]:
     return dict(list(draw.usage().items())[: draw.choice([2, 4])])
 
 
+def real_calls(blocks: Iterable[Any]) -> list[Any]:
+    """The calls of tools that exist."""
+    return [each for each in blocks if each["type"] == "tool_use" and each["name"] != UNKNOWN_TOOL]
+
+
 def tool_runs(*replies: Reply) -> int:
     """How many tools these replies lead to. One that does not exist takes no time."""
     asked = [block for each in replies if each.stop_reason == "tool_use" for block in each.blocks]
-    return sum(block["type"] == "tool_use" and block["name"] != UNKNOWN_TOOL for block in asked)
+    return len(real_calls(asked))
 
 
 def earlier_work(turns: int) -> list[Any]:

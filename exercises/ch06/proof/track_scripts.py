@@ -13,8 +13,7 @@ from looplab.scripted import Reply, blocks_in, reply, say, text, tool_use, words
 
 from .permissions import User
 from .plays import SERVICES, checks, opening, run_on, stand_in, verdict
-from .scripts import paused
-from .services import UNKNOWN_TOOL, any_calls, asks, awkward_tools, earlier_work
+from .services import UNKNOWN_TOOL, any_calls, asks, awkward_tools, earlier_work, tool_runs
 
 
 def ending_of(stage: Stage, tools: list[Tool], **flags: Any) -> str:
@@ -179,7 +178,7 @@ def the_user_thinks_again(draw: Draw) -> Scenario:
 
 def everything_is_denied(draw: Draw) -> Scenario:
     """Ask about any tool. Only a true answer is a yes, and no number of noes ends the run."""
-    calls = [f"{name} {draw.choice(SERVICES)}" for name in ("read_log", UNKNOWN_TOOL, "restart")]
+    calls = [f"{name} {draw.choice(SERVICES)}" for name in ("read_log", "restart", "read_log")]
     script = [asks(*calls), *map(asks, calls), say("I can do nothing without permission.")]
     return with_tracks(script, answers=[False, False, False, False, False, None])
 
@@ -187,24 +186,23 @@ def everything_is_denied(draw: Draw) -> Scenario:
 def allowed_and_awkward(draw: Draw) -> Scenario:
     """A call that is allowed is answered as ever: in full, or with the tool's own error."""
     calls = asks("read_log archive", "read_log vault", f"{UNKNOWN_TOOL} shop", "read_log idle")
-    return with_tracks([calls, say(verdict(draw))], answers=[True] * 4)
+    return with_tracks([calls, say(verdict(draw))], answers=[True] * 3)
 
 
 def capped_and_asked(draw: Draw) -> Scenario:
     """With both `allow` and `max_output`, each call is asked about, and each output is capped."""
     calls = asks("read_log archive", "restart shop", "read_log archive")
     script = [calls, say(verdict(draw))]
-    scenario = with_tracks(script, max_output=len(DENIED) + 9, answers=[True, False, True])
+    scenario = with_tracks(script, max_output=2 * len(DENIED) + 1, answers=[True, False, True])
     return replace(scenario, together_with="A")
 
 
 def generated_with_both_tracks(draw: Draw, size: int) -> Scenario:
     """Whatever the model asks for and the user answers, both tracks' rules hold together."""
-    steps = [paused(draw) if draw.random() < 0.2 else any_calls(draw) for _ in range(size)]
-    calls = sum(block["type"] == "tool_use" for each in steps for block in each.blocks)
+    steps = [any_calls(draw) for _ in range(size)]
     scenario = with_tracks(
         [*steps, say(verdict(draw))],
-        max_output=draw.randrange(len(DENIED), 3000),
-        answers=[draw.random() < 0.6 for _ in range(calls)],
+        max_output=draw.randrange(2 * len(DENIED), 3000),
+        answers=[draw.random() < 0.6 for _ in range(tool_runs(*steps))],
     )
     return replace(scenario, together_with="A")

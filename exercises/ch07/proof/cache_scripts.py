@@ -54,8 +54,9 @@ def _saving(used: Usage, rates: CacheRates) -> float:
 
 def cached(draw: Draw, size: int = 4, cap: int = 20) -> Scenario:
     """With `cache`, mark the system prompt and the end of each request, and report the saving."""
-    due, done = invoices(draw, size), all_paid(draw)
-    replies = [*(pays(each, usage=draw.usage()) for each in due), say(done, usage=draw.usage())]
+    due, done = invoices(draw, 2 * size), all_paid(draw)
+    replies = [pays(*due[n : n + 2], usage=draw.usage()) for n in range(0, 2 * size, 2)]
+    replies.append(say(done, usage=draw.usage()))
     if cap == 1:  # One call can only write to the cache, which makes it a loss.
         replies[0] = pays(due[0], usage={**draw.usage(), "cache_read_input_tokens": 0})
     used, rates = (

@@ -5,6 +5,7 @@ as the record has been appended. Calls that a kill has cut off are not counted.
 """
 
 import copy
+import json
 import re
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,6 +15,8 @@ from looplab.given import Tool
 from looplab.given.journals import Journal
 from looplab.proof import Stage
 from looplab.scripted import Call, blocks_in
+
+DIED = "The tool did its work, but the process died before it could save the result."
 
 
 class Killed(BaseException):
@@ -48,7 +51,7 @@ class Process:
         self._in_doubt = self._unsaved if f"inside {self._unsaved}" in self.kills else ""
         self.remains, self._unsaved, self._latest, self._records = None, self._in_doubt, "", 0
         self.deaths.append(why)
-        self.stage.show(f"{why}. A new process starts.")
+        self.stage.remark("restart", f"{why}. A new process starts, with only the journal.")
         self.stage.restart()
 
     def mortal(self, tool: Tool) -> Tool:
@@ -64,8 +67,10 @@ class Process:
             with suppress(Exception):
                 tool.call(input)
             if self.stage.by_hand:
+                self.stage.remark("tool killed", DIED)
                 self._die()
             # The twin lives on. Its tool fails at the same point, so that it too sends an error.
+            self.stage.remark("tool killed", "The twin is never killed. Its tool fails here.")
             raise RuntimeError("The call was interrupted.")
 
         mortal: Any = copy.copy(tool)
@@ -164,4 +169,5 @@ class _WatchedJournal(Journal):
     def append(self, record: Any) -> None:
         self._process.check_alive()
         super().append(record)
+        self._process.stage.remark("journal", json.dumps(record, ensure_ascii=False)[:300])
         self._process.record_appended()

@@ -82,8 +82,8 @@ def with_lost_calls(replies: Sequence[Reply], kills: Collection[str]) -> list[Re
 
 
 def without_kills(run: Run) -> Run:
-    """The run less the calls that a kill cut off, and less the notices of the kills."""
-    lost = [*run.shown, *(call for call in run.calls if call.fault == "interrupted")]
+    """The run less the calls that a kill cut off."""
+    lost = [call for call in run.calls if call.fault == "interrupted"]
     return replace(run, steps=[step for step in run.steps if not any(step is x for x in lost)])
 
 

@@ -6,6 +6,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal
 
 from looplab.given.async_tools import AsyncTool
@@ -70,7 +71,7 @@ class Gatekeeper:
 
     def play(self, stage: Stage, begin: Callable[[Inbox], Coroutine[Any, Any, object]]) -> object:
         """The value of `begin(inbox)`, or `Stage.raised(CancelledError)`."""
-        stage.model.gate = self._gate
+        stage.model.gate = partial(self._gate, stage)
         with warnings.catch_warnings(record=True, action="always") as warned:
             self._warned = warned
             return event_loop.run(self._conduct(stage, begin))
@@ -104,12 +105,15 @@ class Gatekeeper:
             calls.append(left.pop(places[0]))
         return replace(run, steps=[*calls])
 
-    async def _gate(self, call: Call) -> None:
+    async def _gate(self, stage: Stage, call: Call) -> None:
+        number = next(n for n, each in enumerate(stage.run.calls, 1) if each is call)
+        stage.remark("held", call=number)
         self._arrived.append(call.conversation)
         self._held.append(held := (call.conversation, asyncio.Event()))
         try:
             await held[1].wait()
             self.answered.append(call)
+            stage.remark("answered", call=number)
         finally:
             self._held.remove(held)
 

@@ -1,6 +1,7 @@
 """The scenarios of chapter 8's core. Each docstring is the rule that its scenario tests."""
 
 import copy
+import re
 from asyncio import CancelledError
 from collections import Counter
 from collections.abc import Sequence
@@ -232,6 +233,33 @@ def nearly_every_job_fails(draw: Draw) -> Scenario:
         jobs[number] = failing(jobs[number], HttpError(status, message=why), why)
     jobs += [replace(endless, calls=10, result=Failed()), last]
     return fanned_out(jobs, 1, ESCAPES)
+
+
+def a_worker_says_why(draw: Draw) -> Scenario:
+    """The reason in a Failed holds the exception's message, even if that is your own WorkFailed."""
+    job, refusal = job_about(draw), say("No.", stop_reason="refusal")
+
+    async def twice(stage: Stage) -> None:
+        client, message = stage.model.async_client, ""
+        try:
+            await stage.code.work(client, [], job)
+        except WorkFailed as error:
+            message = str(error)
+        fan_out = stage.code.fan_out if stage.by_hand else stage.code.one_after_another
+        results = stage.returned(await fan_out(client, [], [job]), list)
+        reason = str(getattr(results[0], "reason", "")) if results else ""
+        # Word by word, since `repr` changes quotes, and a message may hold the reply's id.
+        if not all(word in reason for word in re.findall("[A-Za-z]+", message)):
+            lost = (
+                f"Your `work` raises WorkFailed({message!r}), but the result is {results!r:.200}."
+            )
+            stage.stop("vague-failure", lost)
+
+    def play(stage: Stage) -> object:
+        beats = [Beat("start", "", [job]), Beat("answer", job, [job]), Beat("answer", job, [])]
+        return Gatekeeper(beats).play(stage, lambda _: twice(stage))
+
+    return Scenario(play=play, replies={job: [refusal, refusal]}, expect=None, advice=ESCAPES)
 
 
 def a_bug_in_every_worker(draw: Draw, error: str = "RuntimeError") -> Scenario:

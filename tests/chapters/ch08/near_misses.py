@@ -69,7 +69,11 @@ MISSES = [
     ),
     miss("at most 32", "3", "room for 38", ROOM, "asyncio.Semaphore(min(limit, 32))"),
     miss(
-        "one semaphore for ever", "3", "room for 2", ROOM, f"globals().setdefault('ROOM', {ROOM})"
+        "one semaphore for ever",
+        "3",
+        "room for 2 jobs",
+        ROOM,
+        f"globals().setdefault('ROOM', {ROOM})",
     ),
     miss(
         "begins the first ones backwards",
@@ -98,6 +102,13 @@ MISSES = [
         "        if getattr(error, 'status_code', 0) == 500:\n"
         "            return await _attempt(client, tools, job)\n"
         "        return Failed(",
+    ),
+    miss(
+        "hides why a worker gave up",
+        "4",
+        "but the result is",
+        "repr(error)",
+        "'No answer.' if isinstance(error, WorkFailed) else repr(error)",
     ),
     miss("shields the tools", "5", "still reading", TOOLS, f"await asyncio.shield({TOOLS[6:]})"),
     miss(
