@@ -215,7 +215,7 @@ def _screen(shown: Sequence[Shown]) -> Card:
 
 def _tool(ran: ToolRun, calls: Sequence[Call], *, killed: bool) -> Event:
     ending = Part("result", ran.output) if ran.error is None else Part("raises", ran.error, True)
-    ending = Part("result", "None reaches the loop.", True) if killed else ending
+    ending = Part("result", "Unknown: the tool never returns.", True) if killed else ending
     cards = [card("tool", [Part(f"{ran.name} input", as_json(ran.input)), ending])]
     return Event("tool", _asker(ran, calls), f"The loop runs {printable(ran.name)}", cards=cards)
 

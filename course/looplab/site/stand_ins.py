@@ -51,6 +51,9 @@ def _replay(chapter: Chapter) -> str:
 
 
 def _lines(event: dict[str, Any]) -> Iterator[str]:
+    """What a tool gives is in the next request, and what a stream shows is in its reply."""
     yield ". ".join(filter(None, [event["heading"], event.get("note")]))
-    for card in event.get("cards", [])[event.get("echoes", 0) :]:
-        yield from (f"    {card['role']} {label}: {text}" for label, text, *_ in card["parts"])
+    cards = [] if event["kind"] in ("tool", "stream") else event.get("cards", [])
+    for card in cards[event.get("echoes", 0) :]:
+        who = {"user": "user  ", "assistant": "model "}.get(card["role"], "")
+        yield from (f"    {who}{label}: {text}" for label, text, *_ in card["parts"] if text)
