@@ -48,4 +48,4 @@ def _writes(talk: Talk, project: Project, change: str) -> Reply:
     return talk.call("write", {"file_path": project.module, "content": content})
 
 
-respond = slipping(seed=1)
+respond = slipping(seed=3)
