@@ -1,4 +1,4 @@
-"""`looplab run ch11` is a coding agent: it asks first, says whose parts it has, and loses nothing."""
+"""`looplab run ch11` is a coding agent: it asks first, names its parts, and loses nothing."""
 
 import os
 import pty
@@ -157,12 +157,12 @@ def test_a_server_that_is_dead_or_breaks_off_loses_nothing(course, project):
         unused.bind(("127.0.0.1", 0))
         dead = live(course, project, "Hello", "--solution", **pointing_at(unused.getsockname()[1]))
     assert "Cannot reach http://127.0.0.1" in dead.out and "Nothing is lost" in dead.out
-    with scripted(cut(say("Half of")), HttpError(403, message="No"), say("Hi.")) as (model, env):
+    script = [cut(say("Half of")), HttpError(403, message="No"), say("Hi."), say("Hi again.")]
+    with scripted(*script) as (model, env):
         back = live(course, project, "--solution", input="\n\n\n/new\nAgain\n", **env)
     assert "stream ended before" in back.out and "answered 403: No" in back.out
-    assert [each["messages"] for each in model.requests[:4]] == [[said("Hello")]] * 3 + [
-        [said("Again")]
-    ]
+    sent = [each["messages"] for each in model.requests]
+    assert sent == [[said(words)] for words in ("Hello", "Hello", "Hello", "Again")]
 
 
 def test_an_empty_budget_asks_before_more_is_spent(course, project):

@@ -13,7 +13,8 @@ from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-from looplab.given import streams
+from looplab.given.streams import DisplayEvent
+from looplab.given.streams import Text as Streamed
 from looplab.proof import count
 from looplab.student.live.programs import one_line, printable
 
@@ -78,9 +79,9 @@ class Screen:
         finally:
             self._end_text()
 
-    def show(self, event: streams.DisplayEvent) -> None:
+    def show(self, event: DisplayEvent) -> None:
         """Streamed text appears a word at a time, so that no word is split between lines."""
-        if isinstance(event, streams.Text):
+        if isinstance(event, Streamed):
             *whole, self._word = re.split(r"(?<=\s)", self._word + printable(event.piece))
             for word in whole:
                 self._put(word)
