@@ -37,7 +37,8 @@ def step(client: Anthropic, tools: Sequence[Tool], objective: str) -> Progress:
             output_config=PROGRESS_FORMAT,
             messages=history,
         )
-        if reply.stop_reason != "tool_use":
+        has_call = any(block.type == "tool_use" for block in reply.content)
+        if reply.stop_reason != "tool_use" or not has_call:
             return _progress(reply)
         history.append({"role": "assistant", "content": reply.content})
         history.append(answer_tool_calls(reply, tools))
