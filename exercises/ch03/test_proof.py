@@ -17,6 +17,7 @@ def test_task_1_starts_each_round_afresh(prove):
 def test_task_1_keeps_the_whole_conversation(prove):
     prove(step_scripts.a_busy_round)
     prove(step_scripts.a_report_beside_a_call)
+    prove(step_scripts.blank_text_beside_a_call)
 
 
 def test_task_2_takes_only_a_valid_report(prove):

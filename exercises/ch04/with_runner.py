@@ -4,8 +4,8 @@ from typing import Any
 
 from anthropic import APIError, omit
 
-from looplab.given import MAX_TOKENS, text_of, usage_of
-from looplab.given.frames import Frame
+from looplab.given import MAX_TOKENS
+from looplab.given.frames import Frame, take_reply
 from looplab.given.results import CallFailed
 
 
@@ -25,13 +25,13 @@ def runner_loop(frame: Frame, output_config: Any) -> str:
     # --8<-- [end:runner]
     try:
         for reply in runner:
-            frame.usage += usage_of(reply)
-            frame.history.append({"role": "assistant", "content": reply.content})
-            if reply.stop_reason == "end_turn":
-                return text_of(reply)
-            if reply.stop_reason != "tool_use":
-                raise CallFailed("query", f"The model stopped with {reply.stop_reason}.")
-            frame.history.append(runner.generate_tool_call_response())
+            if (answer := take_reply(frame, reply, typed=bool(output_config))) is not None:
+                return answer
+            try:
+                frame.history.append(runner.generate_tool_call_response())
+            except BaseException:  # Cancel, or Ctrl-C. Leave no call without its result.
+                frame.history.pop()
+                raise
     except APIError as error:
         raise CallFailed("query", str(error)) from error
     raise CallFailed("query", "The model still wanted tools at the cap.")

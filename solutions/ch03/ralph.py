@@ -11,6 +11,7 @@ from anthropic.types import Message, MessageParam
 from pydantic import ValidationError
 
 from looplab.given import MAX_TOKENS, MODEL, NotStarted, Tool, answer_tool_calls, text_of
+from looplab.given.replies import without_blanks
 from looplab.given.rounds import PROGRESS_FORMAT, SYSTEM, Outcome, Progress, StepFailed
 from looplab.given.workspace import Workspace
 
@@ -40,7 +41,7 @@ def step(client: Anthropic, tools: Sequence[Tool], objective: str) -> Progress:
         has_call = any(block.type == "tool_use" for block in reply.content)
         if reply.stop_reason != "tool_use" or not has_call:
             return _progress(reply)
-        history.append({"role": "assistant", "content": reply.content})
+        history.append({"role": "assistant", "content": without_blanks(reply)})
         history.append(answer_tool_calls(reply, tools))
     raise StepFailed(f"The round was still going after {MAX_CALLS} calls.")
 

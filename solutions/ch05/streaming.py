@@ -9,11 +9,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from anthropic import Anthropic, APIConnectionError, APIError, InternalServerError, RateLimitError
+from anthropic import (
+    Anthropic,
+    APIConnectionError,
+    APIError,
+    APIStatusError,
+    InternalServerError,
+    RateLimitError,
+)
 from anthropic.types import Message, MessageParam, RawMessageStreamEvent, ToolResultBlockParam
 
 from looplab.given import MAX_TOKENS, MODEL, NotStarted, Tool, answer_tool_calls, tool_result
 from looplab.given.mailroom import SYSTEM
+from looplab.given.replies import without_blanks
 from looplab.given.streams import (
     INTERRUPTED,
     Calling,
@@ -75,7 +83,7 @@ def run_turn(
     whose tools run is added to `history` itself, with its results. Nothing else is, so even after
     a failed call the caller has a history that can be sent again.
 
-    Track A: with `sleep`, retry a call whose failure may pass, once for each of WAITS.
+    Track A: with `sleep`, retry a call whose failure is temporary, once for each of WAITS.
     Track B: with `interruptible`, Ctrl-C returns None, and `history` keeps the results so far.
     """
     if sleep:
@@ -101,7 +109,7 @@ def run_turn(
             # Every call has an answer before any runs, so the history is valid at every moment.
             results = [_interrupted(call.id) for call in calls]
             history += [
-                {"role": "assistant", "content": reply.content},
+                {"role": "assistant", "content": without_blanks(reply)},
                 {"role": "user", "content": results},
             ]
             for place, call in enumerate(calls):
@@ -123,13 +131,19 @@ def _extend(block: Any, delta: Any, show: Show) -> None:
             show(Thought(delta.thinking))
         case "signature_delta":
             block.signature = delta.signature
+        case "citations_delta":
+            block.citations = [*(block.citations or []), delta.citation]
 
 
 def _with_inputs(reply: Message, inputs: dict[int, str]) -> Message:
-    """Parse the tool calls' JSON. A reply that stopped for another reason may hold half of it."""
-    for index, block in enumerate(reply.content):
-        if block.type == "tool_use" and reply.stop_reason == "tool_use":
-            block.input = json.loads(inputs[index] or "{}")
+    """Parse the JSON of each call, whether it is to one of our tools or one of the server's."""
+    for index, written in inputs.items():
+        call: Any = reply.content[index]
+        try:
+            call.input = json.loads(written or "{}")
+        except json.JSONDecodeError:
+            if reply.stop_reason == "tool_use":  # Any other reply may end in half a call.
+                raise
     return reply
 
 
@@ -139,7 +153,7 @@ def _with_retries(ask: Callable[[], Message], show: Show, sleep: Sleep) -> Messa
         try:
             return ask()
         except (APIError, StreamCut) as error:
-            if not _may_pass(error):
+            if not _is_temporary(error):
                 raise
             seconds = retry_after(error) or backoff
         show(Retrying(seconds))
@@ -147,10 +161,16 @@ def _with_retries(ask: Callable[[], Message], show: Show, sleep: Sleep) -> Messa
     return ask()
 
 
-def _may_pass(error: Exception) -> bool:
-    """An error event comes on a response whose status was 200, so only its type tells."""
-    passing = (StreamCut, APIConnectionError, RateLimitError, InternalServerError)
-    return isinstance(error, passing) or getattr(error, "type", None) == "overloaded_error"
+def _is_temporary(error: Exception) -> bool:
+    """Whether the same call may well succeed in a moment."""
+    if not isinstance(error, APIStatusError):
+        return isinstance(error, StreamCut | APIConnectionError)
+    if error.status_code == 200:  # An error event. The status was sent before it went wrong.
+        return error.type in ("overloaded_error", "api_error", "timeout_error")
+    out_of_money = error.error_code == "enforced_spend_limit_reached"
+    if out_of_money or error.response.headers.get("x-should-retry") == "false":
+        return False
+    return isinstance(error, RateLimitError | InternalServerError)
 
 
 def _interrupted(id: str) -> ToolResultBlockParam:

@@ -10,6 +10,7 @@ from anthropic import Anthropic, APIError, omit
 
 from looplab.given.basics import MAX_TOKENS, MODEL, Tool, Usage
 from looplab.given.helpers import answer_tool_calls, text_of, usage_of
+from looplab.given.replies import without_blanks
 from looplab.given.results import CallFailed
 
 __all__ = ["CURRENT", "Frame", "Settings", "session", "tool_loop"]
@@ -49,8 +50,9 @@ CURRENT: ContextVar[Frame] = ContextVar("CURRENT")
 def tool_loop(frame: Frame, output_config: Any) -> str:
     """Take the frame's conversation to the end of a turn, and return the last reply's text.
 
-    It adds to the frame's history and usage. An API error, the cap, or any ending but `end_turn`
-    raises CallFailed.
+    It adds to the frame's history and usage, and leaves a history that can be sent again. An API
+    error, the cap, a refusal or a reply cut short raises CallFailed("query"). A typed answer that
+    the API itself finds invalid comes back as "", so that `query` asks for a repair.
     """
     settings = frame.settings
     for _ in range(settings.max_calls):
@@ -65,14 +67,27 @@ def tool_loop(frame: Frame, output_config: Any) -> str:
             )
         except APIError as error:
             raise CallFailed("query", str(error)) from error
-        frame.usage += usage_of(reply)
-        frame.history.append({"role": "assistant", "content": reply.content})
-        if reply.stop_reason == "end_turn":
-            return text_of(reply)
-        if reply.stop_reason != "tool_use":
-            raise CallFailed("query", f"The model stopped with {reply.stop_reason}.")
-        frame.history.append(answer_tool_calls(reply, settings.tools))
+        if (answer := take_reply(frame, reply, typed=bool(output_config))) is not None:
+            return answer
+        try:
+            frame.history.append(answer_tool_calls(reply, settings.tools))
+        except BaseException:  # Cancel, or Ctrl-C. Leave no call without its result.
+            frame.history.pop()
+            raise
     raise CallFailed("query", f"The model still wanted tools after {settings.max_calls} calls.")
+
+
+def take_reply(frame: Frame, reply: Any, *, typed: bool) -> str | None:
+    """Bill a reply, and keep it if it is whole. Return its answer, or None if it asks for tools."""
+    frame.usage += usage_of(reply)
+    if typed and reply.stop_reason == "schema_enforcement_failed":
+        return ""
+    calls = [block for block in reply.content if block.type == "tool_use"]
+    if reply.stop_reason != "end_turn" and not (reply.stop_reason == "tool_use" and calls):
+        raise CallFailed("query", f"The model stopped with {reply.stop_reason}, and no answer.")
+    if content := without_blanks(reply):
+        frame.history.append({"role": "assistant", "content": content})
+    return text_of(reply) if reply.stop_reason == "end_turn" else None
 
 
 @contextmanager

@@ -1,7 +1,10 @@
 """What a streaming loop tells the screen, and what it needs when a stream goes wrong."""
 
+import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import mktime_tz, parsedate_tz
 from math import inf
 from typing import TypeAlias
 
@@ -59,11 +62,20 @@ class StreamCut(Exception):
 
 
 def retry_after(error: Exception) -> float | None:
-    """The seconds that an error's `retry-after` header asks for, or None if it gives no number."""
+    """The seconds that an error's `retry-after` header asks for, or None if it names no wait.
+
+    The header holds a number of seconds, or a date. A wait can be as long as hours.
+    """
     if not isinstance(error, APIStatusError):
         return None
-    try:
-        seconds = float(error.response.headers.get("retry-after", ""))
-    except ValueError:
-        return None
+    seconds = _seconds_in(error.response.headers.get("retry-after", ""))
     return seconds if 0 < seconds < inf else None
+
+
+def _seconds_in(header: str) -> float:
+    with suppress(ValueError):
+        return float(header)
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(header):
+            return mktime_tz(date) - time.time()
+    return 0

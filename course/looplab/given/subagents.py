@@ -31,7 +31,10 @@ def format_of(schema: type[BaseModel]) -> OutputConfigParam:
 
 
 def repair_message(error: ValidationError) -> str:
-    """A follow-up turn that names everything wrong with a typed answer."""
+    """The text of a follow-up prompt that names everything wrong with a typed answer.
+
+    It is a string. To send it, put it in a user message like any other prompt.
+    """
     problems = (
         f"- {'.'.join(map(str, each['loc'])) or 'the answer'}: {each['msg']}"
         for each in error.errors()

@@ -201,7 +201,7 @@ def done_in_prose(draw: Draw) -> Scenario:
 
 def never_done(draw: Draw) -> Scenario:
     """After MAX_ROUNDS = 20 rounds with no `done`, stop with the status "ceiling"."""
-    return of_jobs(Job(wish(draw), idle(draw, 20), "ceiling"), asks_model=True)
+    return of_jobs(Job(wish(draw), idle(draw, 20), "ceiling"))
 
 
 def done_in_the_last_round(draw: Draw) -> Scenario:

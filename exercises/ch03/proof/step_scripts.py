@@ -165,3 +165,16 @@ def tool_use_with_no_call(draw: Draw) -> Scenario:
         "not raise StepFailed for it, and the API refuses an empty message of results. See "
         '"On a real server" in the lesson.',
     )
+
+
+def blank_text_beside_a_call(draw: Draw) -> Scenario:
+    """The API refuses blank text, even its own. Leave such a block out of the history."""
+    summary, call = summaries(draw, 1)[0], tool_use("ring", {})
+    return Scenario(
+        play=each_round((wish(draw), [ring])),
+        replies=[reply(thinking(), text("\n\n"), call), report(True, summary)],
+        runner_replies=[reply(thinking(), call), report(True, summary)],
+        expect=[Progress(done=True, summary=summary)],
+        beyond_contract="A real reply can hold a text block that is only white space. Your `step` "
+        'sends it back, which the API refuses. See "On a real server" in the lesson.',
+    )

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from looplab.given.frames import CURRENT, Frame, session, tool_loop
 from looplab.given.results import Cancel
-from looplab.proof import Stage
+from looplab.proof import Stage, contrast, plain
 from looplab.scripted import Reply, reply, say, tool_use
 
 from ..with_runner import runner_loop
@@ -21,6 +21,10 @@ class Student(Protocol):
     def subagent(self, **named: Any) -> Callable[[Callable[..., object]], Callable[..., Any]]: ...
 
     def __getattr__(self, name: str) -> Any: ...
+
+
+class CtrlC(KeyboardInterrupt):
+    """A scripted Ctrl-C. A real one still stops the proof."""
 
 
 class Count(BaseModel):
@@ -49,10 +53,40 @@ def answer(**fields: object) -> Reply:
     return say(json.dumps(fields))
 
 
-def back_in(frame: Frame, stage: Stage) -> None:
+def back_in(frame: Frame, stage: Stage, ended: str = "has ended") -> None:
     if CURRENT.get() is not frame:
-        message = "A call has ended, but its frame is still current. Reset CURRENT in `finally`."
-        stage.stop("frame-not-restored", message)
+        stage.stop(
+            "frame-not-restored",
+            f"A call {ended}, but its caller's frame is not the current one again. Reset CURRENT "
+            "in `finally`, with the token from this call's `set`.",
+        )
+
+
+def require(stage: Stage, cause: str, what: str, want: object, got: object) -> None:
+    """End the run unless a value is as wanted. `what` says where it came from."""
+    if json.dumps(plain(want), sort_keys=True) != json.dumps(plain(got), sort_keys=True):
+        stage.stop(cause, contrast(plain(want), plain(got), what))
+
+
+def decorated(student: Student, stage: Stage, function: Callable[..., object]) -> Any:
+    """The function under `@subagent()`, with a word for each layer that lacks its `return`."""
+    if not callable(decorate := student.subagent()):
+        stage.stop(
+            "no-return",
+            f"`subagent()` gave {decorate!r}, and must give a decorator. Does `subagent` end by "
+            "returning the function that is defined inside it?",
+        )
+    if not callable(call := decorate(function)):
+        stage.stop(
+            "no-return",
+            f"Your decorator gave {call!r} in place of the function. Its middle layer must end "
+            "with a `return` of the innermost function, as in `return call`.",
+        )
+    return call
+
+
+def loop_of(stage: Stage) -> Callable[[Frame, Any], str]:
+    return tool_loop if stage.by_hand else runner_loop
 
 
 def in_session(
@@ -61,9 +95,8 @@ def in_session(
     """Play `program(student's module, stage)` in a session on this path's inner loop."""
 
     def play(stage: Stage) -> object:
-        loop = tool_loop if stage.by_hand else runner_loop
         tools = stage.watch(settings.get("tools", ()))
-        with session(stage.client, loop, **{**settings, "tools": tools}) as outermost:
+        with session(stage.client, loop_of(stage), **{**settings, "tools": tools}) as outermost:
             result = program(stage.student, stage)
             back_in(outermost, stage)
         if not stage.by_hand and not all(call.by_runner for call in stage.model.calls):

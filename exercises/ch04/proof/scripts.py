@@ -3,20 +3,32 @@
 Your code runs on both paths here, so most scenarios also state what each request must hold.
 """
 
-from dataclasses import replace
+import json
 from typing import Any
 
 from pydantic import ValidationError
 
 from looplab.given import MODEL, Usage
-from looplab.given.frames import CURRENT
+from looplab.given.frames import CURRENT, Frame, session
 from looplab.given.results import CallFailed, Cancel, Cancelled, Failure, Success, unwrap
 from looplab.given.rounds import SYSTEM, Outcome
 from looplab.given.subagents import format_of, repair_message
 from looplab.proof import Draw, Finding, Run, Scenario, Sent, Stage
-from looplab.scripted import HttpError, Reply, reply, say, tool_use
+from looplab.scripted import HttpError, Reply, normal_message, reply, say, tool_use, words_in
 
-from .plays import Count, Student, answer, ask_user, back_in, in_session, look, looks
+from .mistakes import IN_A_FN, about, after_a_bad_answer, bare_repair, reused_prompt
+from .plays import (
+    Count,
+    Student,
+    answer,
+    ask_user,
+    back_in,
+    decorated,
+    in_session,
+    look,
+    looks,
+    require,
+)
 
 
 def two_calls(draw: Draw) -> Scenario:
@@ -32,14 +44,15 @@ def two_calls(draw: Draw) -> Scenario:
     ]
 
     def program(student: Student, stage: Stage) -> object:
-        @student.subagent()
         def research(topic: str) -> str:
             student.query(topic)
             return str(student.query("In one line?"))
 
         student.query(before)
-        caller, results = CURRENT.get(), [*map(research, topics)]
-        back_in(caller, stage)
+        caller, fn, results = CURRENT.get(), decorated(student, stage, research), []
+        for topic in topics:
+            results.append(fn(topic))
+            back_in(caller, stage)
         return [*results, student.query(after)]
 
     inner = [Sent(asked) for topic in topics for asked in ([topic], [topic, "In one line?"])]
@@ -79,6 +92,10 @@ def arguments_by_value(draw: Draw) -> Scenario:
     )
 
 
+def how_many(draw: Draw) -> str:
+    return f"How many of the shop's boxes have a {draw.word()} on the lid?"
+
+
 def counting(question: str, **named: Any) -> Any:
     """A program that calls one subagent fn, with these settings, which asks for a Count."""
 
@@ -106,32 +123,31 @@ def repair_of(bad: Reply) -> str:
 def asks_for_a_count(run: Run) -> Finding | None:
     for number, call in enumerate(run.calls, 1):
         if call.request.get("output_config") != format_of(Count):
-            message = "This request does not ask for the type. Give the loop `format_of(schema)`."
+            message = (
+                "This request does not ask for the type. Give the loop `format_of(schema)` on "
+                "every attempt, repairs too."
+            )
             return Finding("no-format", message, number, run.line_of(call))
     return None
 
 
 def repaired_after_a_tool(draw: Draw) -> Scenario:
     """An invalid answer gets a follow-up turn. The first request is never sent again."""
-    question, number = draw.sentence("?"), draw.randint(2, 99)
+    question, number = how_many(draw), draw.randint(2, 99)
     bad = answer(count=str(number))
-    again = "Starting over would run the tools again. Add `repair_message(error)` and go on."
     return Scenario(
         play=in_session(counting(question), tools=[look]),
         replies=[looks(draw.word()), bad, answer(count=number)],
         sent=[Sent([question]), Sent([question]), Sent([question, repair_of(bad)])],
         facts=[asks_for_a_count],
         expect=Success(number),
-        advice={
-            **dict.fromkeys(["lost-history", "repeated-message"], again),
-            "too-few-calls": "The count came as a string, which strict validation turns down.",
-        },
+        diagnoses=[bare_repair, reused_prompt, after_a_bad_answer("a string for its count")],
     )
 
 
 def never_valid(draw: Draw) -> Scenario:
     """Three repairs make four attempts. Then `query` raises CallFailed("invalid")."""
-    question = draw.sentence("?")
+    question = how_many(draw)
 
     def program(student: Student, stage: Stage) -> object:
         try:
@@ -148,7 +164,9 @@ def never_valid(draw: Draw) -> Scenario:
         replies=bad,
         calls=4,
         sent=[Sent([question, *repairs[:number]]) for number in range(4)],
+        facts=[asks_for_a_count],
         expect=Failure("invalid"),
+        diagnoses=[bare_repair],
         advice=dict.fromkeys(["too-few-calls", "too-many-calls"], "The number of repairs is off."),
     )
 
@@ -175,7 +193,8 @@ def a_wrong_return_value(draw: Draw) -> Scenario:
 
 def settings_are_inherited(draw: Draw) -> Scenario:
     """A named setting replaces the caller's, even an empty one. The rest come from the caller."""
-    outer, middle, model = draw.sentence(), draw.sentence(), f"model-{draw.word()}"
+    outer, middle = (f"You are an expert on the {word}." for word in draw.words(2))
+    model = f"model-{draw.randint(2, 99)}"
 
     def program(student: Student, stage: Stage) -> object:
         def ask() -> str:
@@ -199,13 +218,12 @@ def settings_are_inherited(draw: Draw) -> Scenario:
             Sent(system=outer, model=MODEL, tools=["look"]),
         ],
         expect=[Success("Me.")] * 3,
-        advice={"wrong-setting": "Only None means 'inherit', and it is from whoever calls it now."},
     )
 
 
 def limits_are_inherited(draw: Draw) -> Scenario:
     """`max_calls` and `repairs` are settings like the rest, and `repairs=0` means none."""
-    question, bad, tool = draw.sentence("?"), answer(count="many"), looks(draw.word())
+    question, bad, tool = how_many(draw), answer(count="many"), looks(draw.word())
     named: list[dict[str, int]] = [{}, {"repairs": 0}, {}, {"max_calls": 1}]
 
     def program(student: Student, stage: Stage) -> object:
@@ -242,15 +260,29 @@ def nested(draw: Draw, depth: int = 32) -> Scenario:
         assert fn
         return fn()
 
+    def turned_away(run: Run, finding: Finding) -> Finding | None:
+        why = {
+            "cycle": "Different functions of one name are no cycle. Go by identity.",
+            "depth": f"These calls nest {depth} deep, which is not too deep.",
+        }
+        kind = run.result.get("kind") if isinstance(run.result, dict) else None
+        if kind not in why or (kind == "depth" and depth > 32):
+            return None
+        if depth > 32:
+            return Finding("wrong-refusal", 'The call 33 deep must give Failure("depth").')
+        return Finding("wrong-refusal", f"Your code gave Failure({kind!r}). {why[kind]}")
+
     return Scenario(
         play=in_session(program),
         replies=[say(word)],
         calls=int(depth <= 32),
         expect=Success(word) if depth <= 32 else Failure("depth"),
         advice={
-            "no-call": "32 different functions of one name are neither too deep nor a cycle.",
             "too-many-calls": "Your code let a call run 33 deep.",
-        },
+        }
+        if depth > 32
+        else {},
+        diagnoses=[turned_away],
     )
 
 
@@ -269,7 +301,7 @@ def one_after_another(draw: Draw) -> Scenario:
 
 def a_cycle(draw: Draw, through: int = 0) -> Scenario:
     """A function that reaches itself is Failure("cycle"), before that call makes any request."""
-    prompts = [draw.sentence("?") for _ in range(through + 1)]
+    prompts = [f"Who has the {word}?" for word in draw.words(through + 1)]
 
     def program(student: Student, stage: Stage) -> object:
         def link(number: int) -> Any:
@@ -326,10 +358,20 @@ def three_endings(draw: Draw) -> Scenario:
 
 
 def generated(draw: Draw, size: int) -> Scenario:
-    """In any tree of calls, each call's usage adds up into its caller, even if it fails."""
-    parents = [draw.randrange(-1, number) for number in range(size)]  # -1 is the session.
-    prompts, bills = [draw.sentence("?") for _ in parents], [draw.usage() for _ in parents]
-    endings = [*(draw.choice(["end_turn", "refusal"]) for _ in parents[1:]), "refusal"]
+    """In any tree of calls, each has its own conversation, settings and ending, and is paid for."""
+    # -1 is the session. The first calls nest, so that usage has more than one level to climb.
+    parents = [number - 1 if number < 3 else draw.randrange(-1, number) for number in range(size)]
+    prompts = [f"Where is the {word}?" for word in draw.choices(draw.words(2), k=size)]
+    bills = [draw.usage() for _ in parents]
+    systems = [draw.choice([None, "", f"You are helper {number}."]) for number in range(size)]
+    ends: dict[str, object] = {
+        "returns": Success("On the shelf."),
+        "refusal": Failure("query"),
+        "misfit": Failure("invalid"),
+        "cancel": Cancelled(),
+        "bug": Stage.raised(KeyError),
+    }
+    endings = (draw.sample(list(ends), len(ends)) * size)[:size]
 
     def below(parent: int) -> list[int]:
         return [number for number, each in enumerate(parents) if each == parent]
@@ -337,31 +379,36 @@ def generated(draw: Draw, size: int) -> Scenario:
     def order(parent: int) -> list[int]:
         return [each for child in below(parent) for each in [*order(child), child]]
 
+    def system_of(number: int) -> str:
+        named = systems[number] if number >= 0 else "You keep the shop."
+        return system_of(parents[number]) if named is None else named
+
     def program(student: Student, stage: Stage) -> object:
         results: dict[int, object] = {}
 
         def call(number: int) -> None:
-            @student.subagent()
+            @student.subagent(system=systems[number])
             def node() -> str:
                 for child in below(number):
                     call(child)
-                return str(student.query(prompts[number]))
+                found: Any = student.query(prompts[number])
+                if endings[number] in ("cancel", "bug"):
+                    raise Cancel if endings[number] == "cancel" else KeyError("shelf")
+                return 7 if endings[number] == "misfit" else found  # type: ignore[no-any-return]
 
-            results[number] = node()
+            results[number] = stage.attempt(node, KeyError)
 
         for top in below(-1):
             call(top)
         return {"results": results, "usage": CURRENT.get().usage}
 
+    stops = ["refusal" if each == "refusal" else "end_turn" for each in endings]
     return Scenario(
-        play=in_session(program),
-        replies=[replace(say(f"{n}", stop_reason=endings[n]), usage=bills[n]) for n in order(-1)],
-        sent=[Sent([prompts[number]]) for number in order(-1)],
+        play=in_session(program, system=system_of(-1)),
+        replies=[say("On the shelf.", stop_reason=stops[n], usage=bills[n]) for n in order(-1)],
+        sent=[Sent([prompts[number]], system_of(number)) for number in order(-1)],
         expect={
-            "results": {
-                n: Success(f"{n}") if endings[n] == "end_turn" else Failure("query")
-                for n in range(size)
-            },
+            "results": {number: ends[endings[number]] for number in range(size)},
             "usage": sum((Usage(*bill.values()) for bill in bills), Usage()),
         },
     )
@@ -377,36 +424,69 @@ def ralph_on(objective: str) -> Any:
 
 def ralph_in_one_file(draw: Draw) -> Scenario:
     """Each round is a subagent call that sets `system` and `tools`, and inherits the rest."""
-    objective, first, second = (draw.sentence() for _ in range(3))
+    one, other = draw.words(2)
+    objective = f"Find the {one} and the {other}."
+    first, second = f"One is done: I found the {one}.", f"Not easy, but I found the {other}."
     return Scenario(
         play=ralph_on(objective),
         replies=[
-            *(looks(draw.word()), answer(done=False, summary=f"Not done. {first}")),
-            *(looks(draw.word()), answer(done=True, summary=second)),
+            *(looks("attic"), answer(done=False, summary=first)),
+            *(looks("cellar"), answer(done=True, summary=second)),
         ],
         sent=[Sent([objective], SYSTEM, ["look", "ask_user"], "the-callers-model")] * 4,
-        expect=Outcome("done", 2, [f"Not done. {first}", second]),
+        expect=Outcome("done", 2, [first, second]),
+        diagnoses=IN_A_FN,
     )
 
 
 def twenty_rounds(draw: Draw, done: bool = False) -> Scenario:
-    """After MAX_ROUNDS = 20 rounds the status is "ceiling", unless the last of them was done."""
-    said = [draw.word() for _ in range(22)]
+    """After MAX_ROUNDS = 20 rounds the status is "ceiling", unless the last of them was done.
+
+    Every round gets only the objective. Every summary is kept, even an empty or a repeated one.
+    """
+    objective = f" Find the {draw.word()}.\n" + "Try the café too.\n" * 300
+    said = [f"Searched room {number}." for number in range(1, 15)]
+    said += ["", " Searched the café.\n" * 300, *["Still looking."] * 4]
+
+    def program(student: Student, stage: Stage) -> object:
+        begun = 0
+
+        def loop(frame: Frame, output_config: object) -> str:
+            """Stands in for the model, since only the counting is in question."""
+            nonlocal begun
+            if (begun := begun + 1) > 20:
+                stage.stop("too-many-rounds", "Your `ralph` begins round 21. The ceiling is off.")
+            sent = [words_in(normal_message(each)["content"]) for each in frame.history]
+            require(stage, "wrong-prompt", f"Round {begun}'s history", [objective], sent)
+            return json.dumps({"done": done and begun == 20, "summary": said[begun - 1]})
+
+        with session(stage.client, loop):
+            outcome = stage.returned(student.ralph(objective, []), Outcome)
+        if begun < 20:
+            early = "The ceiling is off." if outcome.status == "ceiling" else "It must go on."
+            stage.stop(
+                "wrong-ending",
+                f"Your `ralph` ends as {outcome.status!r} after round {begun}, which reported "
+                f"done=False and {said[begun - 1][:40]!r}. {early}",
+            )
+        return outcome
+
     return Scenario(
-        play=ralph_on(draw.sentence()),
-        replies=[answer(done=done and n == 20, summary=each) for n, each in enumerate(said, 1)],
-        calls=20,
-        expect=Outcome("done" if done else "ceiling", 20, said[:20]),
-        advice=dict.fromkeys(["too-few-calls", "too-many-calls"], "The ceiling is off."),
+        play=in_session(program),
+        replies=[],
+        expect=Outcome("done" if done else "ceiling", 20, said),
+        diagnoses=[*IN_A_FN, about("wrong-result", f"Round 20 reported done={done}.")],
     )
 
 
 def a_round_goes_wrong(draw: Draw, cancelled: bool = False) -> Scenario:
     """A round's Failure makes the status "failed". A cancelled round raises Cancel."""
-    summary = draw.sentence()
+    summary = "Searched the attic."
     ending = reply(tool_use("ask_user", {})) if cancelled else say("No.", stop_reason="refusal")
+    what = "was cancelled by the user" if cancelled else "ended as a Failure"
     return Scenario(
-        play=ralph_on(draw.sentence()),
+        play=ralph_on(f"Find the {draw.word()}."),
         replies=[answer(done=False, summary=summary), ending],
         expect=Stage.raised(Cancel) if cancelled else Outcome("failed", 2, [summary]),
+        diagnoses=[*IN_A_FN, about("wrong-result too-many-calls crash", f"Round 2 {what}.")],
     )

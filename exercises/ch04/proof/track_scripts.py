@@ -10,20 +10,29 @@ from looplab.given.subagents import Refined, review_prompt, revise_prompt
 from looplab.proof import Draw, Finding, Run, Scenario, Sent, Stage
 from looplab.scripted import reply, say, tool_use
 
+from .mistakes import IN_A_FN, about
 from .plays import Student, answer, in_session, look
 
 WORKERS = Path(__file__).parents[1] / "workers"
 
 
+def _brief(draw: Draw) -> str:
+    return f"Write a notice: someone has left a {draw.word()} in the kitchen."
+
+
 def refining(draw: Draw, verdicts: list[bool]) -> Scenario:
-    brief, system, draft = draw.sentence(), draw.sentence(), draw.sentence()
+    brief, system, draft = _brief(draw), "You write for an office.", "Found something."
+    fixes = ["Say what.", "Say where.", "Say when.", "Be polite.", "Say whom to ask."]
     replies, asked, writer = [say(draft)], [[brief]], [brief]
-    for good_enough in verdicts:
-        fix = draw.sentence()
+    for number, good_enough in enumerate(verdicts):
+        fix = fixes[number % len(fixes)]
         replies.append(answer(good_enough=good_enough, fix=fix))
         asked.append([review_prompt(brief, draft)])
         if not good_enough:
-            draft, writer = draw.sentence(), [*writer, revise_prompt(fix)]
+            draft, writer = (
+                f"Found in the kitchen (draft {number + 2}).",
+                [*writer, revise_prompt(fix)],
+            )
             replies.append(say(draft))
             asked.append(writer)
 
@@ -35,6 +44,7 @@ def refining(draw: Draw, verdicts: list[bool]) -> Scenario:
         replies=[*replies, say("No.")],
         sent=[Sent(said, system, ["look"]) for said in [*asked, ["Anything else?"]]],
         expect=[Success(Refined(draft, approved=verdicts[-1])), "No."],
+        diagnoses=IN_A_FN,
     )
 
 
@@ -50,11 +60,12 @@ def never_approved(draw: Draw) -> Scenario:
 
 def a_review_fails(draw: Draw) -> Scenario:
     """If a review does not succeed, its result is the result of `refine`."""
-    brief = draw.sentence()
+    brief = _brief(draw)
     return Scenario(
         play=in_session(lambda student, stage: student.refine(brief)),
-        replies=[say(draw.sentence()), say("No.", stop_reason="refusal")],
+        replies=[say("Found something."), say("No.", stop_reason="refusal")],
         expect=Failure("query"),
+        diagnoses=[*IN_A_FN, about("wrong-result too-many-calls crash", "The review was refused.")],
     )
 
 
@@ -68,8 +79,8 @@ def workers_in(stage: Stage, folder: Path, names: list[str]) -> Any:
 
 def one_file_or_two(draw: Draw) -> Scenario:
     """A Ralph loop over the worker sends the same requests as Ralph in one file."""
-    objective, said = draw.sentence(), draw.words(2)
-    call = {**tool_use("look", {"place": draw.word()}), "id": "toolu_01"}
+    objective, said = f"Find the {draw.word()}.", ["Searched the attic.", "Found it."]
+    call = {**tool_use("look", {"place": "attic"}), "id": "toolu_01"}
     rounds = [reply(call), answer(done=False, summary=said[0]), answer(done=True, summary=said[1])]
 
     def program(student: Student, stage: Stage) -> object:
@@ -83,7 +94,7 @@ def one_file_or_two(draw: Draw) -> Scenario:
 
     progress = [Success(Progress(done=each is said[1], summary=each)) for each in said]
     return Scenario(
-        play=in_session(program, system=draw.sentence()),
+        play=in_session(program, system="You are the caller."),
         replies=rounds * 2,
         sent=[Sent([objective], SYSTEM, ["look"])] * 6,
         facts=[both_forms_agree],
@@ -93,8 +104,9 @@ def one_file_or_two(draw: Draw) -> Scenario:
 
 def the_model_calls_a_worker(draw: Draw) -> Scenario:
     """As a tool, a worker keeps its own settings. It answers in JSON, or with an error result."""
-    stem, system = "-".join(draw.words(3)), draw.sentence()
-    name, ask, job, summary = stem.replace("-", "_"), draw.sentence(), draw.sentence(), draw.word()
+    stem, system = f"find-the-{draw.word()}", "You manage a team of workers."
+    name, ask = stem.replace("-", "_"), "Have two workers search the house."
+    job, summary = "Search the house.", f"Found it in room {draw.randint(2, 99)}."
 
     def program(student: Student, stage: Stage) -> object:
         (stage.folder / f"{stem}.py").write_bytes((WORKERS / "ralph-step.py").read_bytes())
@@ -139,9 +151,7 @@ def the_model_calls_a_worker(draw: Draw) -> Scenario:
         sent=[as_manager, as_worker, as_worker, as_manager],
         facts=[speaks_for_the_worker],
         expect=Success("One of the two worked."),
-        advice={
-            "wrong-prompt": "Did the tool run the worker? It must take the parameters of `work`."
-        },
+        diagnoses=[about("wrong-prompt", "The model had just asked for a worker's tool, twice.")],
     )
 
 

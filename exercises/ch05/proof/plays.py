@@ -9,8 +9,10 @@ from anthropic.types import Message
 from looplab.given import MAX_TOKENS, MODEL, text_of, usage_of
 from looplab.given.mailroom import SYSTEM, TOOLS
 from looplab.given.streams import StreamCut
-from looplab.proof import Draw, Finding, Run, Shown, Stage
+from looplab.proof import Draw, Finding, Run, Shown, Stage, count
 from looplab.scripted import Call, normal_message, tool_use
+
+from .watchers import Screen
 
 Play = Callable[[Stage], object]
 Events = Iterable[Any]
@@ -22,8 +24,48 @@ def opening() -> list[Any]:
     return [{"role": "user", "content": "Send out today's notices."}]
 
 
+def notice(draw: Draw) -> str:
+    return f"Someone has left a {draw.word()} in room {draw.randint(100, 999)}."
+
+
+def all_sent(draw: Draw) -> str:
+    return f"The notices have gone out, to {draw.randint(2, 99)} people."
+
+
 def mail(draw: Draw) -> dict[str, Any]:
-    return tool_use("send_mail", {"to": draw.choice(TEAMS), "body": draw.sentence()})
+    return tool_use("send_mail", {"to": draw.choice(TEAMS), "body": notice(draw)})
+
+
+def open_stream(stage: Stage) -> Any:
+    return stage.client.messages.create(
+        model=MODEL,
+        max_tokens=MAX_TOKENS,
+        system=SYSTEM,
+        tools=[tool.to_dict() for tool in TOOLS],
+        messages=opening(),
+        stream=True,
+    )
+
+
+def letter_by_letter(events: Events) -> Iterator[Any]:
+    """The same stream with one character in each delta, after a delta that has none."""
+    fields = {
+        "text_delta": "text",
+        "thinking_delta": "thinking",
+        "input_json_delta": "partial_json",
+    }
+    for event in events:
+        field = fields.get(event.delta.type) if event.type == "content_block_delta" else None
+        if not field:
+            yield event
+            continue
+        for letter in ["", *getattr(event.delta, field)]:
+            yield event.model_copy(update={"delta": event.delta.model_copy(update={field: letter})})
+
+
+def without_the_screen(run: Run) -> Run:
+    """For a stream whose pieces are not the runner's. `Screen` has checked what was shown."""
+    return replace(run, steps=[step for step in run.steps if not isinstance(step, Shown)])
 
 
 def one_stream(
@@ -37,20 +79,14 @@ def one_stream(
     def read(stage: Stage) -> object:
         if not stage.by_hand:
             return _part(next(stage.code.replies(stage.client, opening(), TOOLS, stage.show)), part)
-        with stage.client.messages.create(
-            model=MODEL,
-            max_tokens=MAX_TOKENS,
-            system=SYSTEM,
-            tools=[tool.to_dict() for tool in TOOLS],
-            messages=opening(),
-            stream=True,
-        ) as events:
-            built = stage.code.assemble(altered(events), stage.show)
+        screen = Screen(stage)
+        with open_stream(stage) as events:
+            built = stage.code.assemble(screen.paced(altered(events)), screen.show)
         if stage.model.calls[0].fault:
             message = "The stream broke before message_stop, but your code returned as if all was "
             stage.stop("missed-cut", f"{message}well. It must raise {raises.__name__}.")
         if part == "content":
-            _check_signatures(stage, stage.returned(built, Message))
+            _check_blocks(stage, stage.returned(built, Message))
         return _part(stage.returned(built, Message), part)
 
     return lambda stage: stage.attempt(lambda: read(stage), raises)
@@ -85,6 +121,9 @@ def ending(stage: Stage, last: Any, history: Sequence[Any]) -> list[str]:
         if any(len(history) > len(sent["messages"]) for sent in stage.model.requests[-1:]):
             message = "Your code adds the last reply to `history`. Return it, and leave it out."
             stage.stop("kept-last-reply", message)
+        if any(len(history) < len(sent["messages"]) for sent in stage.model.requests[-1:]):
+            message = "The caller's list lacks what your code sent. Add to `history` itself."
+            stage.stop("lost-history", message)
     return [text_of(last), last.stop_reason]
 
 
@@ -125,12 +164,22 @@ def _part(built: Any, part: str) -> object:
     return {"content": unsigned, "stop_reason": built.stop_reason}
 
 
-def _check_signatures(stage: Stage, built: Message) -> None:
-    served = (stage.model.calls[0].reply or {})["content"]
-    for sent, block in zip(served, normal_message(built.to_dict())["content"], strict=False):
+def _check_blocks(stage: Stage, built: Message) -> None:
+    served = (stage.model.calls[-1].reply or {})["content"]
+    blocks = normal_message(built.to_dict())["content"]
+    if len(blocks) != len(served):
+        kinds = [block["type"] for block in blocks]
+        place = next((n for n, sent in enumerate(served) if kinds[n : n + 1] != [sent["type"]]), -1)
+        lacks = served[place]["type"]
+        wordless = " with no words" if served[place].get(lacks) == "" else ""
+        message = f"Your reply has {count(len(blocks), 'block')}, and the stream had {len(served)}."
+        if len(blocks) < len(served):
+            message += f" It lacks block {place}, a {lacks} block{wordless}. Keep every block."
+        stage.stop("lost-block", message)
+    for sent, block in zip(served, blocks, strict=True):
         if block["type"] == "thinking" and block.get("signature") != sent.get("signature"):
             stage.stop(
                 "lost-signature",
-                "Your thinking block lacks its signature, so the API would refuse to take it "
-                "back. The signature comes in a delta of its own.",
+                "Your thinking block lacks its signature, as it was sent, so the API would refuse "
+                "to take it back. Each block's signature comes in a delta of its own.",
             )

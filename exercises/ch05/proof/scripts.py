@@ -1,6 +1,6 @@
 """The scenarios of chapter 5's core. Each docstring is the rule that its scenario tests."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -8,11 +8,12 @@ from anthropic import APIStatusError, BaseModel
 
 from looplab.given import Usage
 from looplab.given.streams import StreamCut
-from looplab.proof import Draw, Scenario, Stage
+from looplab.proof import Draw, Finding, Run, Scenario, Stage
 from looplab.scripted import (
     Reply,
     cut,
     error_event,
+    redacted_thinking,
     reply,
     say,
     text,
@@ -21,7 +22,16 @@ from looplab.scripted import (
     truncated,
 )
 
-from .plays import Events, mail, one_stream, shown_at_once, whole_turn, without_failed_calls
+from .plays import (
+    Events,
+    all_sent,
+    mail,
+    notice,
+    one_stream,
+    shown_at_once,
+    whole_turn,
+    without_failed_calls,
+)
 
 HALF_JSON = "JSON that is not whole cannot be parsed."
 
@@ -41,7 +51,7 @@ def built_whole(sent: Reply, **advice: str) -> Scenario:
 
 def text_in_pieces(draw: Draw) -> Scenario:
     """Add each text delta to its own block and show it at once. The stop reason comes last."""
-    return built_whole(reply(text(draw.sentence(" ☕ ")), text(draw.sentence())))
+    return built_whole(reply(text("The café is open. ☕ "), text(notice(draw))))
 
 
 def an_event_from_the_future(draw: Draw) -> Scenario:
@@ -49,40 +59,68 @@ def an_event_from_the_future(draw: Draw) -> Scenario:
 
     def with_strangers(events: Events) -> Iterator[Any]:
         for event in events:
+            yield BaseModel.construct(
+                type=draw.choice(["ping", "content_block_pause", "message_hint"])
+            )
             yield event
-            if event.type == "content_block_start":
-                yield BaseModel.construct(type=f"{draw.word()}_event")
 
-    sent = reply(text(draw.sentence()), stop_reason="max_tokens")
-    return replace(built_whole(sent), play=one_stream("content", altered=with_strangers))
+    def tripped(run: Run, finding: Finding) -> Finding | None:
+        if finding.cause not in ("crash", "event-type", "wrong-result"):
+            return None
+        fact = "This stream has events of unknown types among the others. Pass over them."
+        return replace(finding, message=f"{finding.message}\n{fact}")
+
+    sent = reply(text(notice(draw)), stop_reason="max_tokens")
+    play = one_stream("content", altered=with_strangers)
+    return replace(built_whole(sent), play=play, diagnoses=[tripped])
 
 
 def thinking_first(draw: Draw) -> Scenario:
     """A thinking block gets its words from thinking deltas, and then its signature."""
-    return built_whole(reply(thinking(draw.sentence()), text(draw.sentence())))
+    return built_whole(reply(thinking("A short notice will do."), text(notice(draw))))
 
 
 def a_block_with_no_deltas(draw: Draw) -> Scenario:
     """Some blocks, such as redacted thinking, are whole when they start. Keep them as they are."""
-    redacted = {"type": "redacted_thinking", "data": draw.word()}
-    return built_whole(reply(redacted, thinking(draw.sentence()), text(draw.sentence())))
+    redacted = {"type": "redacted_thinking", "data": f"{draw.getrandbits(96):x}"}
+    return built_whole(reply(redacted, thinking("A short notice will do."), text(notice(draw))))
+
+
+def bad_json(fact: str) -> Callable[[Run, Finding], Finding | None]:
+    """Adds a fact about the stream, if the code raised while it parsed JSON."""
+
+    def diagnose(run: Run, finding: Finding) -> Finding | None:
+        parsing = finding.cause == "crash" and "JSONDecodeError" in finding.message
+        return replace(finding, message=f"{finding.message}\n{fact}") if parsing else None
+
+    return diagnose
 
 
 def two_calls_in_fragments(draw: Draw) -> Scenario:
     """A tool call's input is its own block's JSON fragments, joined and then parsed."""
     awkward = tool_use("send_mail", {"to": "café", "body": f'Say "{draw.word()}".\n{{Twice}}'})
-    return built_whole(
-        reply(text("Sending both."), mail(draw), awkward),
-        crash=f"{HALF_JSON} Join each block's own fragments, and parse them once.",
-    )
+    join = f"{HALF_JSON} Join each block's own fragments, and parse them once."
+    scenario = built_whole(reply(text("Sending both."), mail(draw), awkward))
+    return replace(scenario, diagnoses=[lost_spaces, bad_json(join)])
+
+
+def lost_spaces(run: Run, finding: Finding) -> Finding | None:
+    """Names the mistake, if a tool call's input is right but for its white space."""
+    if finding.cause != "wrong-result" or "content" not in run.result:
+        return None
+    sent = [block.get("input") for block in (run.calls[0].reply or {})["content"]]
+    built = [block.get("input") for block in run.result["content"]]
+    if sent == built or "".join(str(sent).split()) != "".join(str(built).split()):
+        return None
+    advice = "Spaces are lost. A fragment may begin or end with one, so do not strip it."
+    return replace(finding, message=f"{finding.message}\n{advice}")
 
 
 def a_call_with_no_input(draw: Draw) -> Scenario:
     """A call with no arguments may bring no JSON at all. Its input is {}."""
-    return built_whole(
-        reply(tool_use("list_teams", {}), mail(draw)),
-        crash="A call with no arguments leaves you an empty string, which is not JSON.",
-    )
+    scenario = built_whole(reply(tool_use("list_teams", {}), mail(draw)))
+    empty = "A call with no arguments leaves you an empty string, which is not JSON."
+    return replace(scenario, diagnoses=[lost_spaces, bad_json(empty)])
 
 
 def half_a_call(draw: Draw, reason: str = "max_tokens") -> Scenario:
@@ -91,7 +129,7 @@ def half_a_call(draw: Draw, reason: str = "max_tokens") -> Scenario:
         play=one_stream("stop_reason"),
         replies=[replace(truncated(reply(mail(draw))), stop_reason=reason)],
         expect=reason,
-        advice={"crash": f"This reply stopped with {reason} inside a tool call. {HALF_JSON}"},
+        diagnoses=[bad_json(f"This reply stopped with {reason} inside a tool call. {HALF_JSON}")],
     )
 
 
@@ -100,16 +138,18 @@ def usage_in_two_parts(draw: Draw) -> Scenario:
     counts = draw.usage()
     return Scenario(
         play=one_stream("usage"),
-        replies=[reply(text(draw.sentence()), usage=counts)],
+        replies=[reply(text(notice(draw)), usage=counts)],
         expect=Usage(*counts.values()),
-        advice={"wrong-result": "The counts in message_delta are totals, and some are absent."},
+        advice={
+            "wrong-result": "The counts in message_delta are totals, and here some are absent."
+        },
     )
 
 
 def input_that_grows(draw: Draw) -> Scenario:
     """`message_delta` may bring a new total for any count. None means that it has not changed."""
     counts = draw.usage()
-    late = ("input_tokens", draw.choice(["cache_read_input_tokens", "cache_creation_input_tokens"]))
+    late = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 
     def counted_late(events: Events) -> Iterator[Any]:
         for event in events:
@@ -122,9 +162,11 @@ def input_that_grows(draw: Draw) -> Scenario:
 
     return Scenario(
         play=one_stream("usage", altered=counted_late),
-        replies=[reply(text(draw.sentence()), usage=counts)],
+        replies=[reply(text(notice(draw)), usage=counts)],
         expect=Usage(*counts.values()),
-        advice={"wrong-result": "Output is not the only count that message_delta can replace."},
+        advice={
+            "wrong-result": "In this stream, message_delta has a new total for all four counts."
+        },
     )
 
 
@@ -145,7 +187,7 @@ def an_error_in_the_stream(draw: Draw) -> Scenario:
     """The SDK raises APIStatusError for an `error` event. Let it rise."""
     return Scenario(
         play=one_stream("stop_reason", raises=APIStatusError),
-        replies=[error_event(reply(text(draw.sentence())))],
+        replies=[error_event(reply(text(notice(draw))))],
         expect=Stage.raised(APIStatusError),
     )
 
@@ -153,8 +195,8 @@ def an_error_in_the_stream(draw: Draw) -> Scenario:
 def sends_a_mail(draw: Draw) -> Scenario:
     """Stream every call. When a whole reply asks for tools, run them and send the results."""
     lost = draw.word()
-    notice = tool_use("send_mail", {"to": "sales", "body": f"We have found your {lost}."})
-    first = reply(thinking("There is one notice."), text("Sending it now."), notice)
+    found = tool_use("send_mail", {"to": "sales", "body": f"We have found your {lost}."})
+    first = reply(thinking("There is one notice."), text("Sending it now."), found)
     last = f"I have told sales about the {lost}."
     return Scenario(
         play=whole_turn(),
@@ -166,46 +208,49 @@ def sends_a_mail(draw: Draw) -> Scenario:
 
 def cut_after_a_whole_call(draw: Draw) -> Scenario:
     """A cut reply runs no tool and stays out of `history`, which keeps all that came before it."""
-    first, last = reply(mail(draw)), draw.sentence()
+    first, last = reply(mail(draw)), all_sent(draw)
     return Scenario(
         play=whole_turn(cuts=1),
         replies=[first, cut(reply(mail(draw), mail(draw))), reply(text(last))],
         runner_replies=[first, reply(text(last))],
         align=without_failed_calls,
         expect=[last, "end_turn"],
-        advice={"lost-history": "The turn was cut and tried again. Add to `history` itself."},
+        advice={"lost-history": "The turn was cut, and the caller tried again with `history`."},
     )
 
 
 def nothing_to_run(draw: Draw, reason: str = "max_tokens") -> Scenario:
     """Go on only when the stop reason is `tool_use` and there is a call. Return any other reply."""
-    words = draw.sentence()
+    words = f"I will tell everyone about the {draw.word()}."
     calls = [] if reason == "tool_use" else [mail(draw), mail(draw)]
     last = reply(text(words), *calls, stop_reason=reason)
     return Scenario(
         play=whole_turn(),
-        replies=[truncated(last) if calls else last, say("Done.")],
+        replies=[truncated(last) if reason == "max_tokens" else last, say("Done.")],
         calls=1,
         expect=[words, reason],
         advice={
-            "too-many-calls": "A call that was cut short must never run. Go by stop_reason."
+            "too-many-calls": "Such a reply's calls must never run. Go by stop_reason."
             if calls
             else "This reply says tool_use but holds no call. Return it."
         },
     )
 
 
+def any_reply(draw: Draw, calls: int) -> Reply:
+    """A reply with this many tool calls, which may repeat or fail, among blocks of every kind."""
+    tools = [mail(draw), tool_use("list_teams", {}), tool_use("send_fax", {"to": "sales"})]
+    others = [thinking("One more notice."), thinking(), redacted_thinking(), text("Sending it. ")]
+    blocks = [*draw.choices(tools, k=calls), *draw.sample(others, draw.randint(0, 2))]
+    return reply(*draw.sample(blocks, len(blocks)))
+
+
 def generated(draw: Draw, size: int) -> Scenario:
     """Whatever blocks the replies hold, your loop sends, runs and shows what the runner does."""
-
-    def blocks() -> Iterator[dict[str, Any]]:
-        yield from [thinking(draw.sentence()), text(draw.sentence())][draw.randint(0, 2) :]
-        yield from draw.sample([mail(draw), mail(draw), tool_use("list_teams", {})], size)
-
-    last = draw.sentence()
+    last = all_sent(draw)
     return Scenario(
         play=whole_turn(),
-        replies=[*(reply(*blocks()) for _ in range(size)), say(last)],
+        replies=[*(any_reply(draw, size) for _ in range(size)), say(last)],
         expect=[last, "end_turn"],
         facts=[shown_at_once],
     )

@@ -1,18 +1,31 @@
 """The scenarios of chapter 5's tracks. The twin has a run in which nothing goes wrong."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
+import anthropic
 import httpx2
 from anthropic import APIStatusError
 
 from looplab.given.mailroom import TOOLS, send_mail
-from looplab.given.streams import Retrying, StreamCut
-from looplab.proof import Draw, Fact, Finding, Run, Scenario, Stage, contrast, error_names, plain
-from looplab.scripted import HttpError, Reply, cut, error_event, interrupted, reply, text
+from looplab.given.streams import INTERRUPTED, Retrying, StreamCut
+from looplab.proof import Draw, Fact, Finding, Run, Scenario, Stage, contrast, plain
+from looplab.scripted import (
+    HttpError,
+    Reply,
+    blocks_in,
+    cut,
+    error_event,
+    interrupted,
+    reply,
+    text,
+    words_in,
+)
 
-from .plays import Play, ending, mail, opening, without_failed_calls
+from .plays import Play, all_sent, ending, mail, notice, opening, without_failed_calls
 
 AGAIN = "Send the failed call again as it was. Starting the turn again would repeat its tools."
 
@@ -38,6 +51,9 @@ def with_retries(*raises: type[Exception], sdk_retries: int = 0, own: bool = Tru
 
         def turn() -> object:
             last = stage.code.run_turn(client, history, tools, stage.show, **flags)
+            if client.max_retries != sdk_retries:
+                message = "Your code changes the caller's client. `with_options` makes a copy."
+                stage.stop("changed-client", message)
             return ending(stage, last, history)
 
         return stage.attempt(turn, *raises)
@@ -60,6 +76,25 @@ def waits(*seconds: float) -> Fact:
     return fact
 
 
+def not_retried(run: Run, finding: Finding) -> Finding | None:
+    """Names the mistake, if the code ended on a failure that it should have retried."""
+    ended = finding.cause in ("crash", "wrong-waits", "too-few-calls", "wrong-type")
+    if not (ended and run.calls and (fault := run.calls[-1].fault)):
+        return None
+    rose = re.search(r"raised (\w*Error|StreamCut)", finding.message)
+    if finding.cause == "crash" and not (rose and rose[1] in (*dir(anthropic), "StreamCut")):
+        return None
+    failures = {"cut": "a cut stream", "error": "an overloaded_error event"}
+    failure = f"status {fault}" if fault.isdigit() else failures.get(fault, "a lost connection")
+    tries = len(list(takewhile(lambda call: call.fault, reversed(run.calls))))
+    return Finding(
+        "not-retried",
+        f"Your code gives up at {failure}, on try {tries} of that call. The failure is temporary, "
+        "and every call has five tries of its own.",
+        len(run.calls),
+    )
+
+
 def recovers(script: Sequence[Reply | HttpError], seconds: Sequence[float], why: str) -> Scenario:
     """A scenario that must end as it would have with no failure, after these waits."""
     last = reply(text("All sent."))
@@ -70,11 +105,8 @@ def recovers(script: Sequence[Reply | HttpError], seconds: Sequence[float], why:
         align=without_failed_calls,
         expect=["All sent.", "end_turn"],
         facts=[waits(*seconds)],
-        advice={
-            "crash": "This failure may pass: retry.",
-            "lost-history": AGAIN,
-            "wrong-waits": why,
-        },
+        advice={"lost-history": AGAIN, "wrong-waits": why},
+        diagnoses=[not_retried],
     )
 
 
@@ -88,7 +120,7 @@ def a_busy_server(draw: Draw) -> Scenario:
 
 def a_bad_line(draw: Draw) -> Scenario:
     """Retry a cut stream, a lost connection and an overloaded_error event. No tool runs twice."""
-    lost = reply(text(draw.sentence()))
+    lost = reply(text(notice(draw)))
     dropped = interrupted(lost, httpx2.ReadError("The connection was reset."))
     script = [error_event(lost), dropped, reply(mail(draw)), cut(lost)]
     return recovers(script, [0.5, 1, 0.5], "Each new call starts again at the first of WAITS.")
@@ -96,8 +128,11 @@ def a_bad_line(draw: Draw) -> Scenario:
 
 def lucky_the_last_time(draw: Draw) -> Scenario:
     """Four waits make five tries, and the fifth counts like any other."""
-    script = [HttpError(draw.choice([502, 503, 529]))] * 4
-    return recovers(script, [0.5, 1, 2, 4], "Wait once for each of WAITS.")
+    first, second = (
+        [*map(HttpError, each)] for each in ([501, 502, 503, 504], [599, 429, 429, 520])
+    )
+    script: list[Reply | HttpError] = [*first, reply(mail(draw)), *second]
+    return recovers(script, [0.5, 1, 2, 4] * 2, "Each call waits once for each of WAITS.")
 
 
 def gives_up(failure: Reply | HttpError, seconds: Sequence[float], why: str) -> Scenario:
@@ -119,13 +154,15 @@ def gives_up(failure: Reply | HttpError, seconds: Sequence[float], why: str) -> 
 
 def a_bad_request(draw: Draw, status: int = 400) -> Scenario:
     """A 400, or any other 4xx but 429, would only fail again. Let it rise at once."""
-    return gives_up(HttpError(status), [], f"Never retry a {status}: it will not pass.")
+    return gives_up(
+        HttpError(status, retry_after=1), [], f"Never retry a {status}: it will fail again."
+    )
 
 
-def an_error_event_that_will_not_pass(draw: Draw) -> Scenario:
-    """Of the `error` events, only `overloaded_error` is retried."""
-    failure = error_event(reply(text(draw.sentence())), type="invalid_request_error")
-    return gives_up(failure, [], "This error event is no overload, so let it rise.")
+def an_error_event_that_will_not_pass(draw: Draw, type: str = "invalid_request_error") -> Scenario:
+    """An `error` event that blames the request would only come again. Let it rise."""
+    failure = error_event(reply(text(notice(draw))), type=type)
+    return gives_up(failure, [], f"This error event is an {type} and no overload, so let it rise.")
 
 
 def a_short_retry_after(draw: Draw) -> Scenario:
@@ -135,7 +172,7 @@ def a_short_retry_after(draw: Draw) -> Scenario:
 
 def cut_every_time(draw: Draw) -> Scenario:
     """When the fifth try fails too, let its error rise, with no further wait."""
-    failure = cut(reply(text(draw.sentence())), after=1)
+    failure = cut(reply(text(notice(draw))), after=1)
     return gives_up(failure, [0.5, 1, 2, 4], "Try five times, and wait only between tries.")
 
 
@@ -148,7 +185,7 @@ def a_client_that_retries_too(draw: Draw) -> Scenario:
 
 def the_sdk_retries_alone(draw: Draw) -> Scenario:
     """Without `sleep` you make no retries, so leave the client's own as they are."""
-    last = draw.sentence()
+    last = all_sent(draw)
     return Scenario(
         play=with_retries(sdk_retries=2, own=False),
         replies=[HttpError(429, retry_after=0.001), reply(text(last))],
@@ -157,7 +194,7 @@ def the_sdk_retries_alone(draw: Draw) -> Scenario:
     )
 
 
-def with_ctrl_c(*, in_mail: int | None = None) -> Play:
+def with_ctrl_c(*, in_mail: int | None = None, **more: object) -> Play:
     """Play a turn that is interrupted, and then carry on from the history that it leaves.
 
     Ctrl-C comes from the script, or while a mail is being sent. On the twin's path there is none,
@@ -176,11 +213,14 @@ def with_ctrl_c(*, in_mail: int | None = None) -> Play:
         tools: list[Any] = stage.watch(TOOLS)
         tools[TOOLS.index(send_mail)].call = send
 
-        def turn(**flags: bool) -> Any:
+        def turn(**flags: object) -> Any:
             return stage.code.run_turn(stage.client, history, tools, stage.show, **flags)
 
-        if stage.by_hand and stage.attempt(lambda: turn(interruptible=True), CtrlC) is not None:
-            stage.stop("not-interrupted", "With `interruptible`, Ctrl-C must return None.")
+        if (
+            stage.by_hand
+            and stage.attempt(lambda: turn(interruptible=True, **more), CtrlC) is not None
+        ):
+            stage.stop("not-interrupted", "With `interruptible`, Ctrl-C must return None at once.")
         if in_mail and stage.by_hand and len(mails) > in_mail:
             stage.stop("not-interrupted", "Your code went on running tools after Ctrl-C.")
         return ending(stage, stage.attempt(turn, CtrlC), history)
@@ -188,14 +228,26 @@ def with_ctrl_c(*, in_mail: int | None = None) -> Play:
     return play
 
 
+def told_interrupted(run: Run) -> Finding | None:
+    """Each error result for a mail says just INTERRUPTED."""
+    messages = run.calls[-1].request["messages"] if run.calls else []
+    mails = [call["id"] for call in blocks_in(messages, "tool_use") if call["name"] == "send_mail"]
+    for result in blocks_in(messages, "tool_result"):
+        said = words_in(result["content"])
+        if result["tool_use_id"] in mails and result.get("is_error") and said != INTERRUPTED:
+            what = "The content of an interrupted call's result must be INTERRUPTED. It"
+            return Finding("vague-error", contrast(INTERRUPTED, said, what))
+    return None
+
+
 def ctrl_c_in_a_tool(draw: Draw, mail_number: int = 2) -> Scenario:
     """After Ctrl-C, finished calls keep their results, and the rest are answered as INTERRUPTED."""
-    last = draw.sentence()
+    last = all_sent(draw)
     return Scenario(
         play=with_ctrl_c(in_mail=mail_number),
         replies=[reply(mail(draw), mail(draw), mail(draw)), reply(text(last))],
         expect=[last, "end_turn"],
-        facts=[error_names(*["interrupted"] * 3)],
+        facts=[told_interrupted],
         advice={
             "unanswered-call": "Ctrl-C came while tools were running. Every call needs a result.",
             "lost-history": "Ctrl-C came while tools were running. The model must hear what ran.",
@@ -206,7 +258,7 @@ def ctrl_c_in_a_tool(draw: Draw, mail_number: int = 2) -> Scenario:
 
 def ctrl_c_in_a_stream(draw: Draw, after: int | None = None) -> Scenario:
     """A reply that Ctrl-C breaks off stays out of the history, and none of its tools run."""
-    first, last = reply(mail(draw)), draw.sentence()
+    first, last = reply(mail(draw)), all_sent(draw)
     return Scenario(
         play=with_ctrl_c(),
         replies=[first, interrupted(reply(mail(draw)), CtrlC(), after=after), reply(text(last))],
@@ -252,7 +304,7 @@ def ctrl_c_is_not_always_caught(draw: Draw) -> Scenario:
 
     return Scenario(
         play=play,
-        replies=[HttpError(529), interrupted(reply(text(draw.sentence())), CtrlC())],
+        replies=[HttpError(529), interrupted(reply(text(notice(draw))), CtrlC())],
         expect=[Stage.raised(APIStatusError), Stage.raised(CtrlC)],
         advice={"wrong-result": "Catch Ctrl-C only when `interruptible`, and no other error."},
     )

@@ -1,0 +1,328 @@
+"""The edges of `subagent`. Each docstring is the rule that its scenario tests.
+
+The model has no part in these. Each body looks at the current frame, and ends in a chosen way.
+"""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+from looplab.given import MODEL, Usage
+from looplab.given.frames import CURRENT, Frame, Settings, session
+from looplab.given.results import CallFailed, Cancel, Cancelled, Failure, Success, unwrap
+from looplab.proof import Draw, Scenario, Stage
+
+from .plays import Count, CtrlC, Student, ask_user, back_in, decorated, in_session, look, require
+
+BUGS = (ValueError, KeyError, TypeError, RuntimeError, AssertionError, RecursionError, CtrlC)
+
+
+@dataclass
+class Basket:
+    items: list[str]
+
+
+def _checks(program: Callable[[Student, Stage], None], **settings: Any) -> Scenario:
+    """A scenario whose program ends the run itself if anything is wrong."""
+    return Scenario(in_session(program, **settings), [], expect=None)
+
+
+def _raising(error: BaseException) -> Callable[[], str]:
+    def body() -> str:
+        raise error
+
+    return body
+
+
+def defined_before_the_session(draw: Draw) -> Scenario:
+    """A fn can be defined before any session. Each call takes after the frame that is current."""
+
+    def play(stage: Stage) -> object:
+        def look_round() -> str:
+            return str(stage.student.query("Who is there?"))
+
+        student = stage.student
+        fn = stage.attempt(lambda: decorated(student, stage, look_round), LookupError)
+        if fn == stage.raised(LookupError):
+            message = "Your code reads CURRENT when a function is decorated. Read it on each call."
+            stage.stop("too-early", message)
+        for name in draw.words(2):
+            with session(stage.client, lambda frame, output_config, name=name: name):  # type: ignore[misc]
+                what = "In a new session, whose loop has a new answer, the result of the call"
+                require(stage, "stale-frame", what, Success(name), fn())  # type: ignore[operator]
+        return None
+
+    return Scenario(play, [], expect=None)
+
+
+def any_argument_is_copied(draw: Draw) -> Scenario:
+    """Every argument is copied deeply, whatever its type, its place and its name."""
+    word = draw.word()
+
+    def program(student: Student, stage: Stage) -> None:
+        kinds: dict[str, tuple[Callable[[], Any], Callable[[Any], object]]] = {
+            "a list in a tuple": (lambda: (word, [word]), lambda it: it[1].clear()),
+            "a set": (lambda: {word}, lambda it: it.clear()),
+            "a dataclass": (lambda: Basket([word]), lambda it: it.items.clear()),
+            "a pydantic model": (lambda: Count(count=1), lambda it: setattr(it, "count", 2)),
+            "a list four deep": (lambda: [[[[word]]]], lambda it: it[0][0][0].clear()),
+            "an empty list": (list, lambda it: it.append(word)),
+            "a long list": (lambda: [word] * 2000, lambda it: it.clear()),
+        }
+
+        @student.subagent()
+        def meddle(kind: str, *values: Any, **named: Any) -> int:
+            for value in (*values, *named.values()):
+                require(stage, "changed-argument", f"The copy of {kind}", kinds[kind][0](), value)
+                kinds[kind][1](value)
+            return len(values) + len(named)
+
+        for kind, (make, _) in kinds.items():
+            first, second, third, fourth = made = [make() for _ in range(4)]
+            result = meddle(kind, first, second, system=third, tools=fourth)
+            if any(each != make() for each in made):
+                message = f"The body changed its caller's value, {kind}. Pass deep copies."
+                stage.stop("shared-argument", message)
+            require(stage, "lost-argument", "The count of the body's arguments", Success(4), result)
+
+    return _checks(program)
+
+
+def the_same_call_twice(draw: Draw) -> Scenario:
+    """Every call runs the body, in a frame of its own that starts with nothing."""
+
+    def program(student: Student, stage: Stage) -> None:
+        frames: list[Frame] = []
+
+        @student.subagent()
+        def work(topic: str) -> int:
+            frames.append(frame := CURRENT.get())
+            if frame.history:
+                stage.stop("carried-over", "Context has carried over: a new frame has a history.")
+            frame.history.append({"role": "user", "content": topic})
+            return len(frames)
+
+        @student.subagent()
+        def manager() -> list[int]:
+            own = CURRENT.get()
+            own.history.append({"role": "user", "content": "Get it done twice."})
+            results = [unwrap(work("stocktaking"))]
+            back_in(own, stage, "inside another call has ended")
+            results.append(unwrap(work("stocktaking")))
+            if len(own.history) != 1:
+                stage.stop("carried-over", "An inner call changed its caller's history.")
+            return results
+
+        what = "Two calls with the same argument must each run the body. Their count of runs"
+        require(stage, "not-run", what, Success([1, 2]), manager())
+
+    return _checks(program)
+
+
+def every_kind_of_value(draw: Draw) -> Scenario:
+    """A value that strictly fits the annotation is a Success, even an empty one. No other is."""
+    fits: list[tuple[Any, object]] = [
+        *[(int, 0), (str, ""), (bool, False), (list[int], []), (None, None), (int | None, None)],
+        *[(str, " Error: failed.\n" * 900), (Count, Count(count=0)), (Any, Failure("query"))],
+    ]
+    misfits: list[tuple[Any, object]] = [
+        *[(int, "7"), (int, True), (int, 1.0), (int, None), (str, None), (str, 0), (None, 0)],
+        *[(list[int], (1,)), (list[int], [*[1] * 50, "2"]), (dict[str, int], {"a": "1"})],
+        *[(Count, "1"), (Literal["yes"], "no"), (str, Success("a")), (str, Cancelled())],
+    ]
+
+    def program(student: Student, stage: Stage) -> None:
+        caller = CURRENT.get()
+        for number, (annotation, value) in enumerate([*fits, *misfits]):
+
+            def body(value: object = value) -> object:
+                return value
+
+            body.__annotations__ = {"return": annotation}
+            name = annotation.__name__ if annotation in (int, str, bool, Count) else annotation
+            what = f"A body annotated `-> {name}` returned {repr(value)[:30]}. The call's result"
+            want = Success(value) if number < len(fits) else Failure("invalid")
+            require(stage, "wrong-check", what, want, student.subagent()(body)())
+            back_in(caller, stage, f"has returned {repr(value)[:30]}")
+
+    return _checks(program)
+
+
+def every_kind_of_exception(draw: Draw) -> Scenario:
+    """CallFailed gives its own `.failure`, and Cancel gives Cancelled. Everything else rises."""
+    detail = f"The {draw.word()} is missing."
+    kinds: list[Any] = ["query", "invalid", "depth", "cycle"]
+    cases: list[tuple[BaseException, object]] = [
+        *((CallFailed(kind, detail), Failure(kind)) for kind in kinds),
+        (Cancel(), Cancelled()),
+        *((bug(), Stage.raised(bug)) for bug in BUGS),
+    ]
+
+    def program(student: Student, stage: Stage) -> None:
+        def try_each() -> None:
+            caller = CURRENT.get()
+            for error, want in cases:
+                fn, name = student.subagent()(_raising(error)), type(error).__name__
+                name = "KeyboardInterrupt" if name == "CtrlC" else name
+                got = stage.attempt(fn, CallFailed, Cancel, type(error))
+                require(stage, "wrong-ending", f"The body raised {name}. The ending", want, got)
+                if isinstance(got, Failure) and got.detail != detail:
+                    stage.stop("wrong-ending", "The detail is lost. Return the error's `.failure`.")
+                back_in(caller, stage, f"has ended with {name}")
+                again = stage.attempt(fn, CallFailed, Cancel, type(error))
+                what = f"After a call that ended with {name}, the ending of the same call"
+                require(stage, "wrong-ending", what, want, again)
+
+        try_each()
+        what = "The result of a call that went on after its inner calls had failed"
+        require(stage, "wrong-ending", what, Success(None), student.subagent()(try_each)())
+
+    return _checks(program)
+
+
+def _settings_now() -> dict[str, object]:
+    settings = CURRENT.get().settings
+    return {**asdict(replace(settings, tools=())), "tools": [tool.name for tool in settings.tools]}
+
+
+def every_setting(draw: Draw) -> Scenario:
+    """A setting that is not None replaces the caller's. The rest come from whoever calls it now."""
+    outer: dict[str, Any] = {"system": f"Guard the {draw.word()}.", "model": "outer"}
+    outer |= {"tools": [look], "max_calls": 7, "repairs": 2}
+    middle = {
+        "system": "Help.",
+        "model": "middle",
+        "tools": [ask_user],
+        "max_calls": 99,
+        "repairs": 9,
+    }
+    empty = {"system": "", "model": "", "tools": [], "max_calls": 0, "repairs": 0}
+    usual = {"model": MODEL, "max_calls": Settings.max_calls, "repairs": Settings.repairs}
+    singles = [{name: each[name]} for each in (middle, empty, usual) for name in each]
+
+    def spelled(settings: dict[str, Any]) -> dict[str, Any]:
+        names = [tool.name for tool in settings.get("tools", [])]
+        return {**settings, "tools": names} if "tools" in settings else settings
+
+    def program(student: Student, stage: Stage) -> None:
+        def peek() -> Any:
+            return _settings_now()
+
+        fns = [(named, student.subagent(**named)(peek)) for named in [{}, *singles, middle]]
+
+        def call_each(caller: dict[str, Any], who: str) -> None:
+            for named, fn in fns:
+                sets = ", ".join(f"{key}={value!r}" for key, value in spelled(named).items())
+                what = (
+                    f"A fn that names {sets or 'no setting'} is called {who}. Its frame's Settings"
+                )
+                require(stage, "wrong-setting", what, spelled(caller | named), unwrap(fn()))
+                what = f"After a call that names {sets or 'no setting'}, the caller's Settings"
+                require(stage, "wrong-setting", what, spelled(caller), _settings_now())
+
+        def parent() -> None:
+            call_each(middle, "again, by a fn that has settings of its own")
+
+        def grandparent() -> None:
+            unwrap(student.subagent()(parent)())
+
+        call_each(outer, "by the session")
+        unwrap(student.subagent(**middle)(grandparent)())
+
+    return _checks(program, **outer)
+
+
+def _chain(student: Student, length: int, end: Callable[[list[Any]], object]) -> list[Any]:
+    """Subagent fns that each call the next. The last returns `end(all of them)`."""
+
+    def link(number: int) -> Any:
+        @student.subagent()
+        def level(note: str = "") -> Any:
+            return unwrap(fns[number + 1]()) if number + 1 < length else end(fns)
+
+        return level
+
+    fns = [link(number) for number in range(length)]
+    return fns
+
+
+def turned_away_and_carrying_on(draw: Draw) -> Scenario:
+    """A call that is turned away gives its caller a Failure, runs nothing, and leaves no trace."""
+
+    def program(student: Student, stage: Stage) -> None:
+        ran: list[str] = []
+
+        def extra() -> None:
+            ran.append("extra")
+
+        def refused(call: Callable[[], object], kind: Any, what: str) -> None:
+            caller = CURRENT.get()
+            got = stage.attempt(call, CallFailed)
+            require(stage, "wrong-refusal", f"{what} Its result", Failure(kind), got)
+            back_in(caller, stage, "was turned away")
+
+        def too_deep(fns: list[Any]) -> None:
+            refused(student.subagent()(extra), "depth", "A call is made 33 deep.")
+            if ran:
+                stage.stop("wrong-refusal", "The call 33 deep ran. Turn it away before its body.")
+
+        def back_to(place: int) -> Callable[[list[Any]], None]:
+            def end(fns: list[Any]) -> None:
+                what = f"Function {len(fns)} of a chain calls function {place + 1}, which is still "
+                what += "running, with another argument."
+                if ran:
+                    stage.stop("wrong-refusal", f"{what} That is a cycle, and its body ran again.")
+                ran.append("end")
+                refused(lambda: fns[place]("again"), "cycle", what)
+                ran.clear()
+
+            return end
+
+        chains = [(2, back_to(1)), (3, back_to(1)), (30, back_to(0)), (32, too_deep)]
+        for length, end in chains:
+            first = _chain(student, length, end)[0]
+            for time in ("", " a second time"):
+                what = f"A chain of {length} calls is run{time}, and outlives a refusal. Its result"
+                require(stage, "wrong-refusal", what, Success(None), first())
+
+    return _checks(program)
+
+
+def paid_for_however_it_ends(draw: Draw) -> Scenario:
+    """When a call ends, in any way, its usage is added once, to its own caller's."""
+    bill = Usage(*draw.usage().values())
+    errors: dict[str, BaseException | None] = {
+        "returned": None,
+        "returned a value of the wrong type": None,
+        "raised CallFailed": CallFailed("query"),
+        "raised Cancel": Cancel(),
+        "raised KeyError, a bug": KeyError("shelf"),
+        "was stopped by Ctrl-C": CtrlC(),
+    }
+
+    def program(student: Student, stage: Stage) -> None:
+        @student.subagent()
+        def spend(how: str, spent: Usage) -> bool:
+            frame = CURRENT.get()
+            require(stage, "wrong-usage", "The usage of a new frame", Usage(), frame.usage)
+            frame.usage += spent
+            if error := errors[how]:
+                raise error
+            return how == "returned" or "no"  # type: ignore[return-value]
+
+        def spend_each() -> None:
+            caller = CURRENT.get()
+            where = "inside another call " if caller.chain else ""
+            for how, spent in [*((how, bill) for how in errors), ("returned", Usage(cache_read=9))]:
+                before = caller.usage
+                stage.attempt(lambda: spend(how, spent), KeyError, CtrlC)  # noqa: B023
+                what = f"A call {where}used tokens and {how}. Its caller's usage"
+                require(stage, "wrong-usage", what, before + spent, caller.usage)
+
+        spend_each()
+        once = CURRENT.get().usage
+        student.subagent()(spend_each)()
+        what = "A call's inner calls used tokens. The session's usage"
+        require(stage, "wrong-usage", what, once + once, CURRENT.get().usage)
+
+    return _checks(program)

@@ -1,0 +1,75 @@
+"""Diagnoses: each names one mistake, and only if the run shows it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from looplab.proof import Finding, Run
+from looplab.scripted import blocks_in
+
+Diagnosis = Callable[[Run, Finding], Finding | None]
+
+
+def about(causes: str, fact: str) -> Diagnosis:
+    """Adds a fact about the scenario to a finding with one of these causes."""
+
+    def diagnose(run: Run, finding: Finding) -> Finding | None:
+        known = finding.cause in causes.split()
+        return replace(finding, message=f"{finding.message}\n{fact}") if known else None
+
+    return diagnose
+
+
+def no_brackets(run: Run, finding: Finding) -> Finding | None:
+    if "subagent() takes 0 positional arguments" not in finding.message:
+        return None
+    return Finding(
+        "no-brackets",
+        "Your code has `@subagent` where it needs `@subagent()`. `subagent` takes settings and "
+        "returns the decorator, so the brackets are needed even with no setting.",
+    )
+
+
+def not_unwrapped(run: Run, finding: Finding) -> Finding | None:
+    if "'Success' object has no attribute" not in finding.message:
+        return None
+    advice = "A subagent fn gives a result, not the value. `unwrap(result)` takes the value out."
+    return replace(finding, message=f"{finding.message}\n{advice}")
+
+
+IN_A_FN = [no_brackets, not_unwrapped]  # For code that defines and calls subagent fns.
+
+
+def bare_repair(run: Run, finding: Finding) -> Finding | None:
+    for number, call in enumerate(run.calls, 1):
+        if any(isinstance(each, str) for each in call.body.get("messages", [])):
+            return Finding(
+                "bare-repair",
+                "Your history holds a bare string. `repair_message(error)` returns text, not a "
+                'message: send it as {"role": "user", "content": ...}, like any other prompt.',
+                number,
+            )
+    return None
+
+
+def reused_prompt(run: Run, finding: Finding) -> Finding | None:
+    if not finding.call or finding.cause not in ("lost-history", "repeated-message"):
+        return None
+    messages = run.calls[finding.call - 1].request["messages"]
+    said = [block["text"] for block in blocks_in(messages[-1:], "text")]
+    if finding.call < 3 or said != [block["text"] for block in blocks_in(messages[:1], "text")]:
+        return None
+    advice = "Starting over would run the tools again. Add `repair_message(error)` and go on."
+    return replace(finding, message=f"{finding.message}\n{advice}")
+
+
+def after_a_bad_answer(flaw: str) -> Diagnosis:
+    """For a scenario whose last call but one brings an answer with this flaw."""
+
+    def diagnose(run: Run, finding: Finding) -> Finding | None:
+        if finding.cause != "too-few-calls" or not isinstance(run.result, dict):
+            return None
+        if "value" not in run.result:
+            return Finding("no-repair", f"An answer had {flaw}, and `query` asked for no repair.")
+        return Finding("no-repair", f"`query` took an answer with {flaw}. Validate strictly.")
+
+    return diagnose

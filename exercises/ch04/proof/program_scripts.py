@@ -1,0 +1,216 @@
+"""The edges of `ralph`, `refine` and `load_workers`. Each docstring is its scenario's rule."""
+
+import json
+from typing import Any
+
+from pydantic import ValidationError
+
+from looplab.given.frames import Frame, session
+from looplab.given.results import CallFailed, Cancel, Cancelled, Failure, Success, unwrap
+from looplab.given.rounds import Outcome, Progress
+from looplab.given.subagents import (
+    Refined,
+    Verdict,
+    format_of,
+    repair_message,
+    review_prompt,
+    revise_prompt,
+)
+from looplab.proof import Draw, Scenario, Sent, Stage
+from looplab.scripted import normal_message, say, words_in
+
+from .mistakes import IN_A_FN, about
+from .plays import Student, answer, in_session, look, require
+from .track_scripts import workers_in
+
+LIMITS: dict[str, Any] = {"model": "the-callers-model", "max_calls": 7, "repairs": 1}
+
+
+def _repair_of(bad: str, schema: type[Progress] | type[Verdict]) -> str:
+    try:
+        schema.model_validate_json(bad, strict=True)
+    except ValidationError as error:
+        return repair_message(error)
+    raise ValueError("This answer needs no repair.")
+
+
+def ralph_twice(draw: Draw) -> Scenario:
+    """Each call of `ralph` has its own objective, tools and summaries. The limits are inherited."""
+    first, second = (f"Find the {word}." for word in draw.words(2))
+    bad = "Found it."
+    repair = _repair_of(bad, Progress)
+
+    def program(student: Student, stage: Stage) -> object:
+        return [student.ralph(first, stage.watch([look])), student.ralph(second, [])]
+
+    story = "The session allows one repair. Job 1 needs it. Job 2 is still invalid after it."
+    return Scenario(
+        play=in_session(program, tools=[look], **LIMITS),
+        replies=[say(bad), answer(done=True, summary=""), say(bad), say(bad)],
+        sent=[
+            *(Sent(said, tools=["look"]) for said in ([first], [first, repair])),
+            *(Sent(said, tools=[]) for said in ([second], [second, repair])),
+        ],
+        expect=[Outcome("done", 1, [""]), Outcome("failed", 1, [])],
+        diagnoses=[*IN_A_FN, about("wrong-result too-many-calls wrong-prompt crash", story)],
+    )
+
+
+def ralph_sets_nothing_else(draw: Draw) -> Scenario:
+    """Ralph's step sets `system` and `tools`, and no other setting."""
+
+    def program(student: Student, stage: Stage) -> object:
+        def loop(frame: Frame, output_config: object) -> str:
+            _inherits(stage, frame, "A round", LIMITS)
+            require(stage, "no-format", "A round's format", format_of(Progress), output_config)
+            return '{"done": true, "summary": "Not done? Found it."}'
+
+        with session(stage.client, loop, **LIMITS):
+            return student.ralph("Find it.", [])
+
+    expected = Outcome("done", 1, ["Not done? Found it."])
+    return Scenario(in_session(program), [], expect=expected, diagnoses=IN_A_FN)
+
+
+def _inherits(stage: Stage, frame: Frame, who: str, settings: dict[str, Any]) -> None:
+    for name, value in settings.items():
+        what = f"{who} must inherit `{name}`. Its `{name}`"
+        require(stage, "wrong-setting", what, value, getattr(frame.settings, name))
+
+
+DRAFT = " Found in the café.\n" * 300
+YES, NO = (json.dumps({"good_enough": each, "fix": "Be kind. "}) for each in (True, False))
+NO_FIX = json.dumps({"good_enough": False, "fix": ""})
+# What the loop gives in turn (a draft, a verdict, a draft and so on), and the result of it all.
+WAYS_TO_GO: dict[str, tuple[list[str | Failure | Cancelled], object]] = {
+    "the first draft is approved": ([DRAFT, YES], Success(Refined(DRAFT, True))),
+    "the draft and the fix repeat": ([*[DRAFT, NO] * 4, DRAFT, YES], Success(Refined(DRAFT, True))),
+    "a fix and a draft are empty": (
+        [DRAFT, NO_FIX, "", NO, "Hi.", YES],
+        Success(Refined("Hi.", True)),
+    ),
+    "the first draft fails": ([Failure("query")], Failure("query")),
+    "a revision fails": ([DRAFT, NO, Failure("query")], Failure("query")),
+    "the second review fails": ([DRAFT, NO, "Hi.", Failure("invalid")], Failure("invalid")),
+    "a review is cancelled": ([DRAFT, Cancelled()], Cancelled()),
+}
+
+
+def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario:
+    """Only `good_enough` or the fifth revision ends the work, unless a query or a review fails."""
+    brief = f" Write a notice about the {draw.word()}.\n" + "Mention the café.\n" * 300
+    turns, result = WAYS_TO_GO[how]
+    settings = {**LIMITS, "system": "You write for an office."}
+
+    def program(student: Student, stage: Stage) -> object:
+        taken, writer = 0, [brief]
+
+        def loop(frame: Frame, output_config: object) -> str:
+            nonlocal taken
+            if taken == len(turns):
+                stage.stop("too-many-queries", f"`refine` goes on after query {taken}, its last.")
+            reviews = taken % 2
+            if taken and not reviews:
+                writer.append(revise_prompt(json.loads(str(turns[taken - 1]))["fix"]))
+            who = f"Query {taken + 1}, {'a review' if reviews else 'a draft'},"
+            said = [words_in(normal_message(each)["content"]) for each in frame.history]
+            wanted = [review_prompt(brief, str(turns[taken - 1]))] if reviews else writer
+            require(stage, "wrong-prompt", f"{who} has a list of prompts that", wanted, said)
+            _inherits(stage, frame, who, settings)
+            typed = format_of(Verdict) if reviews else None
+            require(stage, "no-format", f"{who} has a format that", typed, output_config)
+            turn, taken = turns[taken], taken + 1
+            return turn if isinstance(turn, str) else unwrap(turn)
+
+        results = []
+        for _ in range(2):  # The second call must owe nothing to the first.
+            taken, writer[1:] = 0, []
+            with session(stage.client, loop, **settings):
+                results.append(stage.attempt(lambda: student.refine(brief), CallFailed, Cancel))
+            if taken < len(turns):
+                message = f"`refine` stops after {taken} of {len(turns)} queries."
+                stage.stop("too-few-queries", f"{message} In this case, {how}.")
+            require(stage, "wrong-result", f"In this case, {how}. The result", result, results[-1])
+        return results
+
+    return Scenario(in_session(program), [], expect=[result] * 2, diagnoses=IN_A_FN)
+
+
+WORKER = '''\
+from typing import Any
+
+from looplab.given.results import CallFailed, Cancel
+
+
+@subagent()
+def work(kind: str, times: int = 1) -> Any:
+    """Speak for {name}."""
+    if kind in ("fail", "cancel"):
+        raise CallFailed("invalid") if kind == "fail" else Cancel
+    values = dict(name="{name}", none=None, yes=True, words='"é"\\n' * times, empty=[])
+    return values.get(kind, [tool.name for tool in tools])
+'''
+
+
+def a_folder_of_workers(draw: Draw) -> Scenario:
+    """Each `.py` file in the folder is a worker, whose tool runs its own `work` and gives JSON."""
+    stems = ["happy", "_draft", "Test-2", f"find-a-{draw.word()}"]
+    names = [stem.replace("-", "_") for stem in stems]
+
+    def program(student: Student, stage: Stage) -> object:
+        workers_in(stage, stage.folder, [])
+        (stage.folder / "old").mkdir()
+        for path in [*(f"{stem}.py" for stem in stems), "old/retired.py", "copy.py.bak", "t.pyi"]:
+            (stage.folder / path).write_bytes(WORKER.format(name=path).encode())
+        workers = workers_in(stage, stage.folder, names)
+        for stem, name in zip(stems, names, strict=True):
+            _check_worker(stage, workers[name], name, f"{stem}.py")
+        (stage.folder / "happy.py").write_bytes(WORKER.format(name="its new text").encode())
+        again = workers_in(stage, stage.folder, names)["happy"].call("name")
+        what = "A file was edited, and the folder loaded again. The result of its worker"
+        require(stage, "worker-call", what, Success("its new text"), again)
+        return None
+
+    return Scenario(in_session(program), [], expect=None)
+
+
+def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
+    def through_tool(**arguments: object) -> object:
+        output = stage.attempt(lambda: worker.tool.call(arguments), Cancel, Exception)
+        if isinstance(output, bytes):
+            stage.stop("worker-tool", "A worker's tool returned bytes. It must be a JSON string.")
+        try:
+            return json.loads(output) if isinstance(output, str) else output
+        except ValueError:
+            message = (
+                f"The tool must answer with the call's value, as JSON. It gave {output!r:.60}."
+            )
+            stage.stop("worker-tool", message)
+
+    require(
+        stage, "worker-call", f"The result of {file}'s `call`", Success(file), worker.call("name")
+    )
+    require(stage, "worker-call", "A worker's `tools`", Success(["look"]), worker.call("tools"))
+    definition = worker.tool.to_dict()
+    has = [
+        definition["name"],
+        definition.get("description"),
+        [*definition["input_schema"].get("properties", [])],
+    ]
+    what = "A tool needs its worker's name, and the docstring and parameters of `work`. The list"
+    require(stage, "worker-tool", what, [name, f"Speak for {file}.", ["kind", "times"]], has)
+    if (spoke := through_tool(kind="name")) != file and str(spoke).endswith(".py"):
+        stage.stop(
+            "late-binding",
+            f"The tool of {file} ran the `work` of {spoke}. A function made in a loop reads the "
+            "loop's variable when it is called, and by then that holds the last value. Make each "
+            "tool's function in a call of a helper.",
+        )
+    cases: list[tuple[str, object]] = [("name", file), ("none", None), ("yes", True), ("empty", [])]
+    for kind, want in [*cases, ("words", '"é"\n' * 3000)]:
+        what = f"The tool must answer with the call's value, as JSON. For {want!r:.20}, its answer"
+        require(stage, "worker-tool", what, want, through_tool(kind=kind, times=3000))
+    what = "A call failed, so its tool must raise. What the tool did"
+    require(stage, "worker-tool", what, Stage.raised(Exception), through_tool(kind="fail"))
+    what = "A call was cancelled, so its tool must let Cancel rise. What the tool did"
+    require(stage, "worker-tool", what, Stage.raised(Cancel), through_tool(kind="cancel"))

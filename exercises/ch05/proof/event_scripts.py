@@ -1,0 +1,180 @@
+"""The edges of `assemble`. Each docstring is the rule that its scenario tests."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import httpx2
+from anthropic import APIConnectionError, APIStatusError, BaseModel
+
+from looplab.given import Usage
+from looplab.given.streams import StreamCut
+from looplab.proof import Draw, Scenario, Stage
+from looplab.scripted import (
+    Reply,
+    error_event,
+    interrupted,
+    reply,
+    text,
+    thinking,
+    tool_use,
+    web_search,
+)
+
+from .plays import (
+    Events,
+    letter_by_letter,
+    mail,
+    notice,
+    one_stream,
+    open_stream,
+    without_the_screen,
+)
+from .scripts import bad_json, built_whole, lost_spaces
+
+
+def _in_letters(sent: Reply) -> Scenario:
+    play = one_stream("content", altered=letter_by_letter)
+    return replace(built_whole(sent), play=play, align=without_the_screen)
+
+
+def text_letter_by_letter(draw: Draw) -> Scenario:
+    """Every delta counts, however many there are: a space, and one that is like the last, too."""
+    words = f"  {notice(draw)}\n\n" + "Sooo… " * 50
+    return _in_letters(reply(text(words), text(words[:9]), text(words[:9])))
+
+
+def long_and_empty_text(draw: Draw) -> Scenario:
+    """Keep every block as it comes, be it long or empty, and however many there are."""
+    blocks = [text(f"{notice(draw)} " * 2000), text(""), *(text(f"{n % 10}") for n in range(11))]
+    return built_whole(reply(*blocks, stop_reason="stop_sequence"))
+
+
+def a_reply_with_no_blocks(draw: Draw) -> Scenario:
+    """A reply is whole at `message_stop`, even if it holds nothing."""
+    return built_whole(reply(stop_reason="refusal"))
+
+
+def thinking_with_no_words(draw: Draw) -> Scenario:
+    """A thinking block may have a signature and no words. Each block has its own of both."""
+    thoughts = thinking(" Hmm...  which team? " * 3), thinking("Sales. " * 2)
+    return _in_letters(reply(thinking(), thoughts[0], text(notice(draw)), thoughts[1], thinking()))
+
+
+def long_thinking_and_a_strange_block(draw: Draw) -> Scenario:
+    """Keep a block that is whole when it starts, whatever its type. Keep all of long thinking."""
+    strange = {"type": "container_upload", "file_id": f"file_{draw.randint(100, 999)}"}
+    return built_whole(reply(thinking("Which team, though? " * 2000), strange, text(notice(draw))))
+
+
+def json_letter_by_letter(draw: Draw) -> Scenario:
+    """JSON may be split anywhere. Join the fragments as they are, and keep all that they hold."""
+    odd = {
+        "to": " café ",
+        "body": 'a  "b" \\ }{ ☕\n',
+        "cc": None,
+        "n": 0,
+        "re": {"x": [[], False]},
+    }
+    join = "Here every fragment is one character. Join them all as they are, and parse once."
+    scenario = _in_letters(reply(tool_use("send_mail", odd), text(notice(draw)), mail(draw)))
+    return replace(scenario, diagnoses=[lost_spaces, bad_json(join)])
+
+
+def many_calls_and_a_long_one(draw: Draw) -> Scenario:
+    """Every call has its own input and its own Calling, even if it is just like another."""
+    long = tool_use("send_mail", {"to": "sales", "body": f"{notice(draw)} " * 2000})
+    same = [tool_use("list_teams", {})] * 9
+    scenario = built_whole(reply(*[mail(draw)] * 2, *same, long))
+    return replace(scenario, diagnoses=[lost_spaces, bad_json("One call here is very long.")])
+
+
+def counts_that_fall(draw: Draw) -> Scenario:
+    """A count in `message_delta` replaces the earlier one even if it is smaller, or 0."""
+    counts = {**draw.usage(), "output_tokens": 0, "cache_read_input_tokens": 0}
+
+    def overcounted(events: Events) -> Iterator[Any]:
+        for event in events:
+            if event.type == "message_start":
+                event.message.usage = event.message.usage.model_copy(
+                    update=dict.fromkeys(counts, 999)
+                )
+                event.message.usage.cache_creation_input_tokens = None
+            elif event.type == "message_delta":
+                event.usage = event.usage.model_copy(update=counts)
+            yield event
+
+    fact = "Three counts start at 999 and one at None. message_delta has all four, two of them 0."
+    return Scenario(
+        play=one_stream("usage", altered=overcounted),
+        replies=[reply(text(notice(draw)), usage=counts)],
+        expect=Usage(*counts.values()),
+        advice={"wrong-result": fact},
+    )
+
+
+def cut_at_every_event(draw: Draw) -> Scenario:
+    """Wherever the events end, short of `message_stop`, raise StreamCut. Keep nothing of them."""
+    whole = reply(thinking(), text("Now."), mail(draw))
+    read_again = one_stream("content")
+
+    def play(stage: Stage) -> object:
+        if not stage.by_hand:
+            return [read_again(stage) for _ in range(2)][-1]
+        with open_stream(stage) as stream:
+            events = list(stream)
+        for length in range(len(events)):
+            # Only the events that open a message or a block hold anything that can be changed.
+            some = [e.model_copy(deep=True) if "start" in e.type else e for e in events[:length]]
+            got = stage.attempt(lambda: stage.code.assemble(some, lambda _: None), StreamCut)  # noqa: B023
+            if got != stage.raised(StreamCut):
+                last = f"after {some[-1].type}" if some else "with no event"
+                message = f"The stream ended {last}, before message_stop, but your code returned."
+                stage.stop("missed-cut", f"{message} It must raise StreamCut.")
+        return read_again(stage)
+
+    again = reply(thinking(), text("Now."), {**mail(draw), "id": "toolu_again"})
+    leak = "`assemble` has read cut streams before this one. Each call must start afresh."
+    return Scenario(
+        play=play,
+        replies=[whole, again],
+        expect={"content": list(again.blocks), "stop_reason": "tool_use"},
+        align=without_the_screen,
+        diagnoses=[bad_json(leak)],
+    )
+
+
+def a_stream_that_fails_aloud(draw: Draw, how: str = "lost connection") -> Scenario:
+    """Let the SDK's own errors rise as they are, however much of the reply has come."""
+    whole = reply(text(notice(draw)))
+    lost = how == "lost connection"
+    kind = APIConnectionError if lost else APIStatusError
+    broken = interrupted(whole, httpx2.ReadError("The connection was reset."), after=8)
+    why = f"The SDK raised {kind.__name__} just before message_stop. Let that rise as it is."
+    return Scenario(
+        play=one_stream("stop_reason", raises=kind),
+        replies=[broken if lost else error_event(whole, after=8, type="api_error")],
+        expect=Stage.raised(kind),
+        advice={"crash": why},
+    )
+
+
+def a_tool_that_the_server_runs(draw: Draw) -> Scenario:
+    """A server's own tool call streams its input too, and text may bring citations."""
+    search, found, cited = web_search("post office hours", "It closes at five.")
+    search, found = {**search, "id": "srvtoolu_01"}, {**found, "tool_use_id": "srvtoolu_01"}
+    cited = {**cited, "citations": cited["citations"] * 2}
+
+    def with_a_new_delta(events: Events) -> Iterator[Any]:
+        for event in events:
+            yield event
+            if event.type == "content_block_delta":
+                yield event.model_copy(update={"delta": BaseModel.construct(type="future_delta")})
+
+    return replace(
+        built_whole(reply(search, found, cited)),
+        play=one_stream("content", altered=with_a_new_delta),
+        beyond_contract="A real stream can hold a `server_tool_use` block, whose input comes in "
+        "fragments too, `citations_delta`s, and deltas of new types. Your `assemble` loses or "
+        'trips over one of these. See "On a real server" in the lesson.',
+    )

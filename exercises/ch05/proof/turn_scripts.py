@@ -1,0 +1,153 @@
+"""The edges of `run_turn`. Each docstring is the rule that its scenario tests."""
+
+from typing import Any
+
+import httpx2
+from anthropic import APIConnectionError, APIStatusError, beta_tool
+
+from looplab.given.mailroom import TOOLS
+from looplab.proof import Draw, Scenario, Stage
+from looplab.scripted import (
+    HttpError,
+    Reply,
+    interrupted,
+    redacted_thinking,
+    reply,
+    say,
+    text,
+    thinking,
+    tool_use,
+)
+
+from .plays import (
+    all_sent,
+    ending,
+    mail,
+    notice,
+    opening,
+    whole_turn,
+    without_failed_calls,
+    without_the_screen,
+)
+from .watchers import Holding
+
+
+@beta_tool
+def address_book() -> str:
+    """List everyone who can be written to."""
+    return "".join(f" Room {number}: Zoë\n" for number in range(4000))
+
+
+def a_busy_turn(draw: Draw) -> Scenario:
+    """Send the whole history and every result as they are, and run every call, even a repeat."""
+    once, last = mail(draw), all_sent(draw)
+    earlier = [
+        {"role": role, "content": f"{words} {number}."}
+        for number in range(30)
+        for role, words in (("user", "Write to room"), ("assistant", "I have written to room"))
+    ]
+
+    def play(stage: Stage) -> object:
+        history: list[Any] = [*earlier, *opening()]
+        endings = []
+        for tools in ([*TOOLS, address_book], []):  # The second turn has no tools.
+            got = stage.code.run_turn(stage.client, history, stage.watch(tools), stage.show)
+            endings.append(ending(stage, got, history))
+            history = opening()
+        return endings
+
+    wrong = [tool_use("send_fax", {}), tool_use("send_mail", {"to": "sales"})]
+    return Scenario(
+        play=play,
+        replies=[
+            reply(thinking(), once, once, tool_use("address_book", {}), text(" And then: ")),
+            reply(redacted_thinking(), *wrong, once, *[tool_use("list_teams", {})] * 9),
+            reply(text(last), text(" Goodbye.")),
+            reply(stop_reason="refusal"),
+        ],
+        expect=[[f"{last} Goodbye.", "end_turn"], ["", "refusal"]],
+    )
+
+
+def a_long_turn(draw: Draw) -> Scenario:
+    """This loop has no cap. It goes on for as long as the model asks for tools."""
+    last = all_sent(draw)
+    return Scenario(
+        play=whole_turn(),
+        replies=[*[reply(tool_use("list_teams", {}))] * 26, reply(text(last))],
+        expect=[last, "end_turn"],
+        advice=dict.fromkeys(
+            ["too-few-calls", "crash", "wrong-type", "kept-last-reply"],
+            "The model asks for the same tool 26 times here, and your loop must go on each time.",
+        ),
+    )
+
+
+def a_call_that_fails(draw: Draw, how: str = "status 529") -> Scenario:
+    """Without `sleep`, an error rises at once. `history` keeps all that came before that call."""
+    first, last = reply(mail(draw)), all_sent(draw)
+    lost = interrupted(reply(mail(draw)), httpx2.ReadError("The connection was reset."))
+    failure, kind = (HttpError(529), APIStatusError) if "529" in how else (lost, APIConnectionError)
+
+    def play(stage: Stage) -> object:
+        history, tools = opening(), stage.watch(TOOLS)
+
+        def turn() -> Any:
+            return stage.code.run_turn(stage.client, history, tools, stage.show)
+
+        if stage.by_hand and stage.attempt(turn, kind) != stage.raised(kind):
+            message = f"A call failed ({how}), and without `sleep`, `run_turn` must let that rise."
+            stage.stop("hidden-error", message)
+        return ending(stage, turn(), history)
+
+    script: list[Reply | HttpError] = [first, failure, reply(text(last))]
+    return Scenario(
+        play=play,
+        replies=script,
+        runner_replies=[first, reply(text(last))],
+        align=without_failed_calls,
+        expect=[last, "end_turn"],
+        advice={"lost-history": "A call failed, and the caller tried again with `history`."},
+    )
+
+
+def every_stream_is_closed(draw: Draw) -> Scenario:
+    """Use the stream in a `with`, so that its connection is closed however the reading ends."""
+
+    def broken_screen(event: object) -> None:
+        raise BrokenPipeError("The terminal has gone.")
+
+    def play(stage: Stage) -> object:
+        streams: list[Any] = []
+        client = Holding(stage.client, streams) if stage.by_hand else stage.client
+        got = stage.attempt(
+            lambda: stage.code.run_turn(client, opening(), TOOLS, broken_screen), BrokenPipeError
+        )
+        if any(not stream.response.is_closed for stream in streams if hasattr(stream, "response")):
+            stage.stop(
+                "stream-left-open",
+                "`show` raised in the middle of a reply, and your code left the stream open. "
+                "Write `with client.messages.create(...) as events:`, which always closes it.",
+            )
+        return got
+
+    return Scenario(
+        play=play,
+        replies=[reply(text(notice(draw)))],
+        expect=Stage.raised(BrokenPipeError),
+        advice={"wrong-result": "`show` raised BrokenPipeError. Let errors rise."},
+    )
+
+
+def blank_text_beside_a_call(draw: Draw) -> Scenario:
+    """The API refuses blank text, even its own. Leave such a block out of the history."""
+    call, last = mail(draw), all_sent(draw)
+    return Scenario(
+        play=whole_turn(),
+        replies=[reply(thinking(), text("\n\n"), call), say(last)],
+        runner_replies=[reply(thinking(), call), say(last)],
+        align=without_the_screen,
+        expect=[last, "end_turn"],
+        beyond_contract="A real reply can hold a text block that is only white space. Your "
+        '`run_turn` sends it back, which the API refuses. See "On a real server" in the lesson.',
+    )
