@@ -94,7 +94,6 @@ def test_track_a_keeps_the_other_endings(prove):
 def test_track_b_stops_a_stall(prove):
     prove(scripts.three_idle_rounds)
     prove(scripts.a_stall_after_work)
-    prove(job_scripts.a_stall_in_the_last_round)
 
 
 def test_track_b_counts_commits_and_edits(prove):
@@ -102,6 +101,7 @@ def test_track_b_counts_commits_and_edits(prove):
     prove(scripts.an_edit_is_progress)
     prove(job_scripts.every_kind_of_change)
     prove(job_scripts.small_changes)
+    prove(job_scripts.a_stall_in_the_last_round)
 
 
 def test_track_b_works_with_track_a(prove):

@@ -86,13 +86,13 @@ def test_task_7_says_why_ralph_stopped(prove):
 
 def test_track_a_refines_until_approved(prove):
     prove(track_scripts.approved_at_the_second_review)
-    prove(track_scripts.never_approved)
-    prove(track_scripts.a_review_fails)
 
 
 def test_track_a_ends_in_every_way(prove):
     for how in program_scripts.WAYS_TO_GO:
         prove(program_scripts.reviews_go, how=how)
+    prove(track_scripts.never_approved)
+    prove(track_scripts.a_review_fails)
 
 
 def test_track_b_sends_the_same_requests_from_two_files(prove):

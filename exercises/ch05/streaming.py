@@ -9,11 +9,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from anthropic import Anthropic, APIConnectionError, APIError, InternalServerError, RateLimitError
+from anthropic import (
+    Anthropic,
+    APIConnectionError,
+    APIError,
+    APIStatusError,
+    InternalServerError,
+    RateLimitError,
+)
 from anthropic.types import Message, MessageParam, RawMessageStreamEvent, ToolResultBlockParam
 
 from looplab.given import MAX_TOKENS, MODEL, NotStarted, Tool, answer_tool_calls, tool_result
 from looplab.given.mailroom import SYSTEM
+from looplab.given.replies import without_blanks
 from looplab.given.streams import (
     INTERRUPTED,
     Calling,
@@ -56,7 +64,7 @@ def run_turn(
     whose tools run is added to `history` itself, with its results. Nothing else is, so even after
     a failed call the caller has a history that can be sent again.
 
-    Track A: with `sleep`, retry a call whose failure may pass, once for each of WAITS.
+    Track A: with `sleep`, retry a call whose failure is temporary, once for each of WAITS.
     Track B: with `interruptible`, Ctrl-C returns None, and `history` keeps the results so far.
     """
     if sleep:

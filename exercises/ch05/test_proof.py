@@ -58,6 +58,7 @@ def test_task_5_lets_the_sdks_errors_rise(prove):
 def test_task_6_runs_a_streamed_turn(prove):
     prove(scripts.sends_a_mail)
     prove(turn_scripts.every_stream_is_closed)
+    prove(turn_scripts.closed_after_an_error)
     prove(turn_scripts.a_busy_turn)
     prove(turn_scripts.a_long_turn)
     prove(turn_scripts.blank_text_beside_a_call)
@@ -83,6 +84,7 @@ def test_track_a_retries_what_may_pass(prove):
     prove(track_scripts.a_bad_line)
     prove(track_scripts.lucky_the_last_time)
     prove(trouble_scripts.more_that_is_temporary)
+    prove(trouble_scripts.a_date_for_a_time)
 
 
 def test_track_a_knows_when_to_stop(prove):
@@ -98,9 +100,8 @@ def test_track_a_knows_when_to_stop(prove):
 
 def test_track_a_retries_only_a_failed_call(prove):
     prove(trouble_scripts.a_whole_reply_is_no_failure)
-    for kind in ("ValueError", "OSError", "KeyboardInterrupt"):
+    for kind in ("ValueError", "OSError"):
         prove(trouble_scripts.a_bug_is_not_retried, kind=kind)
-    prove(trouble_scripts.ctrl_c_in_a_wait_without_the_flag)
 
 
 def test_track_a_does_not_multiply_the_sdks_retries(prove):
@@ -135,3 +136,5 @@ def test_track_b_works_with_track_a(prove):
     prove(trouble_scripts.ctrl_c_while_retrying)
     prove(trouble_scripts.ctrl_c_while_retrying, during="a stream")
     prove(trouble_scripts.ctrl_c_in_a_tool_after_a_retry)
+    prove(trouble_scripts.ctrl_c_in_a_wait_without_the_flag)
+    prove(trouble_scripts.a_bug_is_not_retried, kind="KeyboardInterrupt")

@@ -47,7 +47,7 @@ def two_jobs(draw: Draw) -> Scenario:
 
 def a_job_after_the_ceiling(draw: Draw) -> Scenario:
     """The ceiling is 20 rounds for each call of `ralph`, whatever the rounds say and do."""
-    work = [Round("Nearly done.", change=Change("edits a file", {"n": f"{n}"})) for n in range(20)]
+    work = [Round("Nearly done.", change=Change("edits a file", {"n": "x" * n})) for n in range(20)]
     after = Job(wish(draw), idle(draw, 2, done=True), "done")
     return of_jobs(Job(wish(draw), work, "ceiling"), after)
 
@@ -91,9 +91,10 @@ def every_kind_of_test_change(draw: Draw) -> Scenario:
     back = Change("puts the tests back", {**dict.fromkeys(many), PRICES: "tea,3\n", "shop.py": ""})
     rounds = [
         Round("Made a start.", False, EDITS_A_TEST, [PRICES]),
-        *[Round("Green.", True, None, [PRICES])] * 2,
+        Round("Green.", True, None, [PRICES]),
+        Round("Green.", True, None, [PRICES], _failing(draw.word())),
         Round("Green.", True, spaces, [PRICES]),
-        Round("Green.", True, empty, ["conftest.py"], _failing(draw.word())),
+        Round("Green.", True, empty, ["conftest.py"]),
         Round("Green.", True, gone, [EMPTY]),
         Round("Green.", True, moved, [PRICES, "tests/prices.csv"]),
         Round("Green.", True, lots, [PRICES, *many]),
@@ -123,8 +124,8 @@ def every_kind_of_change(draw: Draw) -> Scenario:
     changes = [
         Change("adds an empty file", {".keep": ""}),
         Change("adds a file in a folder", {note: f"{log}3"}),
-        Change("changes one character at the end of a long file", {note: f"{log}4"}),
-        Change("undoes the last change", {note: f"{log}3"}),
+        Change("changes the last character of a long file, and not its length", {note: f"{log}4"}),
+        Change("puts a file back as it was four rounds before", {note: f"{log}3"}),
         Change("renames a file", {note: None, "notes.txt": f"{log}3"}),
         Change("deletes a file", {"notes.txt": None}),
     ]
@@ -147,7 +148,7 @@ def small_changes(draw: Draw) -> Scenario:
 
 def a_stall_in_the_last_round(draw: Draw) -> Scenario:
     """Three idle rounds are a stall, even if the third is round 20. The next job starts afresh."""
-    work = [Round("Priced one.", change=Change("edits a file", {"n": f"{n}"})) for n in range(17)]
+    work = [Round("Priced one.", change=Change("edits a file", {"n": "x" * n})) for n in range(17)]
     after = Job(wish(draw), [*idle(draw, 2), FAILS], "failed", stop_stalls=True)
     return of_jobs(Job(wish(draw), [*work, *idle(draw, 3)], "stalled", stop_stalls=True), after)
 

@@ -70,7 +70,7 @@ def _reasons(job: Job, round: Round) -> Sequence[str] | None:
     return round.tests_differ or round.check.output.splitlines()
 
 
-def in_going_on(job: Job) -> Finding:
+def in_going_on(job: Job, prompt: object) -> Finding:
     """Why the round after the job's last should not have begun."""
     number, last = len(job.rounds), job.rounds[-1]
     why = {
@@ -84,6 +84,9 @@ def in_going_on(job: Job) -> Finding:
         "stalled": f"Your loop goes on through a stall: rounds {number - 2} to {number} changed "
         "nothing.",
     }[job.status]
+    named = [name for each in job.rounds for name in each.tests_differ if name in str(prompt)]
+    if job.status == "done" and job.verify and named:
+        why += f" Your prompt objects to {named[-1]}. Compare it with what it was before round 1."
     if job.status == "stalled" and any(each.done for each in job.rounds[-3:]):
         why += " A `done` that is turned down is a round like any other, and counts as idle too."
     if job.status == "ceiling" and any(each.done for each in job.rounds):

@@ -102,7 +102,7 @@ def _job(stage: Stage, job: Job, place: int, asks_model: bool) -> object:
     def step(objective: str) -> Progress:
         nonlocal begun
         if begun == len(job.rounds):
-            stop_at(mistakes.in_going_on(job))
+            stop_at(mistakes.in_going_on(job, objective))
         round, begun = job.rounds[begun], begun + 1
         stop_at(mistakes.in_jobs_prompt(job, begun, objective))
         if round.change:

@@ -12,7 +12,19 @@ from looplab.given.frames import CURRENT, Frame, Settings, session
 from looplab.given.results import CallFailed, Cancel, Cancelled, Failure, Success, unwrap
 from looplab.proof import Draw, Scenario, Stage
 
-from .plays import Count, CtrlC, Student, ask_user, back_in, decorated, in_session, look, require
+from .plays import (
+    Count,
+    CtrlC,
+    Student,
+    ask_user,
+    back_in,
+    decorated,
+    fail,
+    in_session,
+    judged,
+    look,
+    require,
+)
 
 BUGS = (ValueError, KeyError, TypeError, RuntimeError, AssertionError, RecursionError, CtrlC)
 
@@ -45,14 +57,14 @@ def defined_before_the_session(draw: Draw) -> Scenario:
         fn = stage.attempt(lambda: decorated(student, stage, look_round), LookupError)
         if fn == stage.raised(LookupError):
             message = "Your code reads CURRENT when a function is decorated. Read it on each call."
-            stage.stop("too-early", message)
+            fail("too-early", message)
         for name in draw.words(2):
             with session(stage.client, lambda frame, output_config, name=name: name):  # type: ignore[misc]
                 what = "In a new session, whose loop has a new answer, the result of the call"
-                require(stage, "stale-frame", what, Success(name), fn())  # type: ignore[operator]
+                require("stale-frame", what, Success(name), fn())  # type: ignore[operator]
         return None
 
-    return Scenario(play, [], expect=None)
+    return Scenario(judged(play), [], expect=None)
 
 
 def any_argument_is_copied(draw: Draw) -> Scenario:
@@ -73,7 +85,7 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
         @student.subagent()
         def meddle(kind: str, *values: Any, **named: Any) -> int:
             for value in (*values, *named.values()):
-                require(stage, "changed-argument", f"The copy of {kind}", kinds[kind][0](), value)
+                require("changed-argument", f"The copy of {kind}", kinds[kind][0](), value)
                 kinds[kind][1](value)
             return len(values) + len(named)
 
@@ -82,8 +94,8 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
             result = meddle(kind, first, second, system=third, tools=fourth)
             if any(each != make() for each in made):
                 message = f"The body changed its caller's value, {kind}. Pass deep copies."
-                stage.stop("shared-argument", message)
-            require(stage, "lost-argument", "The count of the body's arguments", Success(4), result)
+                fail("shared-argument", message)
+            require("lost-argument", "The count of the body's arguments", Success(4), result)
 
     return _checks(program)
 
@@ -98,7 +110,7 @@ def the_same_call_twice(draw: Draw) -> Scenario:
         def work(topic: str) -> int:
             frames.append(frame := CURRENT.get())
             if frame.history:
-                stage.stop("carried-over", "Context has carried over: a new frame has a history.")
+                fail("carried-over", "Context has carried over: a new frame has a history.")
             frame.history.append({"role": "user", "content": topic})
             return len(frames)
 
@@ -110,11 +122,11 @@ def the_same_call_twice(draw: Draw) -> Scenario:
             back_in(own, stage, "inside another call has ended")
             results.append(unwrap(work("stocktaking")))
             if len(own.history) != 1:
-                stage.stop("carried-over", "An inner call changed its caller's history.")
+                fail("carried-over", "An inner call changed its caller's history.")
             return results
 
         what = "Two calls with the same argument must each run the body. Their count of runs"
-        require(stage, "not-run", what, Success([1, 2]), manager())
+        require("not-run", what, Success([1, 2]), manager())
 
     return _checks(program)
 
@@ -142,7 +154,7 @@ def every_kind_of_value(draw: Draw) -> Scenario:
             name = annotation.__name__ if annotation in (int, str, bool, Count) else annotation
             what = f"A body annotated `-> {name}` returned {repr(value)[:30]}. The call's result"
             want = Success(value) if number < len(fits) else Failure("invalid")
-            require(stage, "wrong-check", what, want, student.subagent()(body)())
+            require("wrong-check", what, want, student.subagent()(body)())
             back_in(caller, stage, f"has returned {repr(value)[:30]}")
 
     return _checks(program)
@@ -165,17 +177,17 @@ def every_kind_of_exception(draw: Draw) -> Scenario:
                 fn, name = student.subagent()(_raising(error)), type(error).__name__
                 name = "KeyboardInterrupt" if name == "CtrlC" else name
                 got = stage.attempt(fn, CallFailed, Cancel, type(error))
-                require(stage, "wrong-ending", f"The body raised {name}. The ending", want, got)
+                require("wrong-ending", f"The body raised {name}. The ending", want, got)
                 if isinstance(got, Failure) and got.detail != detail:
-                    stage.stop("wrong-ending", "The detail is lost. Return the error's `.failure`.")
+                    fail("wrong-ending", "The detail is lost. Return the error's `.failure`.")
                 back_in(caller, stage, f"has ended with {name}")
                 again = stage.attempt(fn, CallFailed, Cancel, type(error))
                 what = f"After a call that ended with {name}, the ending of the same call"
-                require(stage, "wrong-ending", what, want, again)
+                require("wrong-ending", what, want, again)
 
         try_each()
         what = "The result of a call that went on after its inner calls had failed"
-        require(stage, "wrong-ending", what, Success(None), student.subagent()(try_each)())
+        require("wrong-ending", what, Success(None), student.subagent()(try_each)())
 
     return _checks(program)
 
@@ -216,9 +228,9 @@ def every_setting(draw: Draw) -> Scenario:
                 what = (
                     f"A fn that names {sets or 'no setting'} is called {who}. Its frame's Settings"
                 )
-                require(stage, "wrong-setting", what, spelled(caller | named), unwrap(fn()))
+                require("wrong-setting", what, spelled(caller | named), unwrap(fn()))
                 what = f"After a call that names {sets or 'no setting'}, the caller's Settings"
-                require(stage, "wrong-setting", what, spelled(caller), _settings_now())
+                require("wrong-setting", what, spelled(caller), _settings_now())
 
         def parent() -> None:
             call_each(middle, "again, by a fn that has settings of its own")
@@ -258,20 +270,20 @@ def turned_away_and_carrying_on(draw: Draw) -> Scenario:
         def refused(call: Callable[[], object], kind: Any, what: str) -> None:
             caller = CURRENT.get()
             got = stage.attempt(call, CallFailed)
-            require(stage, "wrong-refusal", f"{what} Its result", Failure(kind), got)
+            require("wrong-refusal", f"{what} Its result", Failure(kind), got)
             back_in(caller, stage, "was turned away")
 
         def too_deep(fns: list[Any]) -> None:
             refused(student.subagent()(extra), "depth", "A call is made 33 deep.")
             if ran:
-                stage.stop("wrong-refusal", "The call 33 deep ran. Turn it away before its body.")
+                fail("wrong-refusal", "The call 33 deep ran. Turn it away before its body.")
 
         def back_to(place: int) -> Callable[[list[Any]], None]:
             def end(fns: list[Any]) -> None:
                 what = f"Function {len(fns)} of a chain calls function {place + 1}, which is still "
                 what += "running, with another argument."
                 if ran:
-                    stage.stop("wrong-refusal", f"{what} That is a cycle, and its body ran again.")
+                    fail("wrong-refusal", f"{what} That is a cycle, and its body ran again.")
                 ran.append("end")
                 refused(lambda: fns[place]("again"), "cycle", what)
                 ran.clear()
@@ -283,7 +295,7 @@ def turned_away_and_carrying_on(draw: Draw) -> Scenario:
             first = _chain(student, length, end)[0]
             for time in ("", " a second time"):
                 what = f"A chain of {length} calls is run{time}, and outlives a refusal. Its result"
-                require(stage, "wrong-refusal", what, Success(None), first())
+                require("wrong-refusal", what, Success(None), first())
 
     return _checks(program)
 
@@ -304,7 +316,7 @@ def paid_for_however_it_ends(draw: Draw) -> Scenario:
         @student.subagent()
         def spend(how: str, spent: Usage) -> bool:
             frame = CURRENT.get()
-            require(stage, "wrong-usage", "The usage of a new frame", Usage(), frame.usage)
+            require("wrong-usage", "The usage of a new frame", Usage(), frame.usage)
             frame.usage += spent
             if error := errors[how]:
                 raise error
@@ -317,12 +329,12 @@ def paid_for_however_it_ends(draw: Draw) -> Scenario:
                 before = caller.usage
                 stage.attempt(lambda: spend(how, spent), KeyError, CtrlC)  # noqa: B023
                 what = f"A call {where}used tokens and {how}. Its caller's usage"
-                require(stage, "wrong-usage", what, before + spent, caller.usage)
+                require("wrong-usage", what, before + spent, caller.usage)
 
         spend_each()
         once = CURRENT.get().usage
         student.subagent()(spend_each)()
         what = "A call's inner calls used tokens. The session's usage"
-        require(stage, "wrong-usage", what, once + once, CURRENT.get().usage)
+        require("wrong-usage", what, once + once, CURRENT.get().usage)
 
     return _checks(program)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any, NoReturn, Protocol
 
 from anthropic import beta_tool
 from pydantic import BaseModel
@@ -62,10 +62,31 @@ def back_in(frame: Frame, stage: Stage, ended: str = "has ended") -> None:
         )
 
 
-def require(stage: Stage, cause: str, what: str, want: object, got: object) -> None:
-    """End the run unless a value is as wanted. `what` says where it came from."""
+class Unmet(BaseException):
+    """Carries a finding out of a subagent call, whose line would only mislead."""
+
+
+def fail(cause: str, message: str) -> NoReturn:
+    """End the run with a finding. For a program that `in_session` or `judged` plays."""
+    raise Unmet(cause, message)
+
+
+def require(cause: str, what: str, want: object, got: object) -> None:
+    """Fail unless a value is as wanted. `what` says where it came from."""
     if json.dumps(plain(want), sort_keys=True) != json.dumps(plain(got), sort_keys=True):
-        stage.stop(cause, contrast(plain(want), plain(got), what))
+        fail(cause, contrast(plain(want), plain(got), what))
+
+
+def judged(play: Callable[[Stage], object]) -> Callable[[Stage], object]:
+    """The play, with `fail` and `require` in working order."""
+
+    def judging(stage: Stage) -> object:
+        try:
+            return play(stage)
+        except Unmet as unmet:
+            stage.stop(*unmet.args)
+
+    return judging
 
 
 def decorated(student: Student, stage: Stage, function: Callable[..., object]) -> Any:
@@ -103,4 +124,4 @@ def in_session(
             stage.stop("own-loop", "Your code must call the model through `frame.loop`.")
         return result
 
-    return play
+    return judged(play)

@@ -20,7 +20,7 @@ from looplab.proof import Draw, Scenario, Sent, Stage
 from looplab.scripted import normal_message, say, words_in
 
 from .mistakes import IN_A_FN, about
-from .plays import Student, answer, in_session, look, require
+from .plays import Student, answer, fail, in_session, look, require
 from .track_scripts import workers_in
 
 LIMITS: dict[str, Any] = {"model": "the-callers-model", "max_calls": 7, "repairs": 1}
@@ -61,8 +61,8 @@ def ralph_sets_nothing_else(draw: Draw) -> Scenario:
 
     def program(student: Student, stage: Stage) -> object:
         def loop(frame: Frame, output_config: object) -> str:
-            _inherits(stage, frame, "A round", LIMITS)
-            require(stage, "no-format", "A round's format", format_of(Progress), output_config)
+            _inherits(frame, "A round", LIMITS)
+            require("no-format", "A round's format", format_of(Progress), output_config)
             return '{"done": true, "summary": "Not done? Found it."}'
 
         with session(stage.client, loop, **LIMITS):
@@ -72,10 +72,10 @@ def ralph_sets_nothing_else(draw: Draw) -> Scenario:
     return Scenario(in_session(program), [], expect=expected, diagnoses=IN_A_FN)
 
 
-def _inherits(stage: Stage, frame: Frame, who: str, settings: dict[str, Any]) -> None:
+def _inherits(frame: Frame, who: str, settings: dict[str, Any]) -> None:
     for name, value in settings.items():
         what = f"{who} must inherit `{name}`. Its `{name}`"
-        require(stage, "wrong-setting", what, value, getattr(frame.settings, name))
+        require("wrong-setting", what, value, getattr(frame.settings, name))
 
 
 DRAFT = " Found in the café.\n" * 300
@@ -89,6 +89,7 @@ WAYS_TO_GO: dict[str, tuple[list[str | Failure | Cancelled], object]] = {
         [DRAFT, NO_FIX, "", NO, "Hi.", YES],
         Success(Refined("Hi.", True)),
     ),
+    "no draft is approved": ([*[DRAFT, NO] * 5, "Hi."], Success(Refined("Hi.", False))),
     "the first draft fails": ([Failure("query")], Failure("query")),
     "a revision fails": ([DRAFT, NO, Failure("query")], Failure("query")),
     "the second review fails": ([DRAFT, NO, "Hi.", Failure("invalid")], Failure("invalid")),
@@ -108,17 +109,17 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
         def loop(frame: Frame, output_config: object) -> str:
             nonlocal taken
             if taken == len(turns):
-                stage.stop("too-many-queries", f"`refine` goes on after query {taken}, its last.")
+                fail("too-many-queries", f"`refine` goes on after query {taken}, its last.")
             reviews = taken % 2
             if taken and not reviews:
                 writer.append(revise_prompt(json.loads(str(turns[taken - 1]))["fix"]))
             who = f"Query {taken + 1}, {'a review' if reviews else 'a draft'},"
             said = [words_in(normal_message(each)["content"]) for each in frame.history]
             wanted = [review_prompt(brief, str(turns[taken - 1]))] if reviews else writer
-            require(stage, "wrong-prompt", f"{who} has a list of prompts that", wanted, said)
-            _inherits(stage, frame, who, settings)
+            require("wrong-prompt", f"{who} has a list of prompts that", wanted, said)
+            _inherits(frame, who, settings)
             typed = format_of(Verdict) if reviews else None
-            require(stage, "no-format", f"{who} has a format that", typed, output_config)
+            require("no-format", f"{who} has a format that", typed, output_config)
             turn, taken = turns[taken], taken + 1
             return turn if isinstance(turn, str) else unwrap(turn)
 
@@ -128,9 +129,10 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
             with session(stage.client, loop, **settings):
                 results.append(stage.attempt(lambda: student.refine(brief), CallFailed, Cancel))
             if taken < len(turns):
-                message = f"`refine` stops after {taken} of {len(turns)} queries."
-                stage.stop("too-few-queries", f"{message} In this case, {how}.")
-            require(stage, "wrong-result", f"In this case, {how}. The result", result, results[-1])
+                message = f"`refine` stops after {taken} of {len(turns)} queries, when "
+                message += f"{'a review' if taken % 2 else 'a draft'} is due."
+                fail("too-few-queries", f"{message} In this case, {how}.")
+            require("wrong-result", f"In this case, {how}. The result", result, results[-1])
         return results
 
     return Scenario(in_session(program), [], expect=[result] * 2, diagnoses=IN_A_FN)
@@ -168,7 +170,7 @@ def a_folder_of_workers(draw: Draw) -> Scenario:
         (stage.folder / "happy.py").write_bytes(WORKER.format(name="its new text").encode())
         again = workers_in(stage, stage.folder, names)["happy"].call("name")
         what = "A file was edited, and the folder loaded again. The result of its worker"
-        require(stage, "worker-call", what, Success("its new text"), again)
+        require("worker-call", what, Success("its new text"), again)
         return None
 
     return Scenario(in_session(program), [], expect=None)
@@ -178,19 +180,17 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
     def through_tool(**arguments: object) -> object:
         output = stage.attempt(lambda: worker.tool.call(arguments), Cancel, Exception)
         if isinstance(output, bytes):
-            stage.stop("worker-tool", "A worker's tool returned bytes. It must be a JSON string.")
+            fail("worker-tool", "A worker's tool returned bytes. It must be a JSON string.")
         try:
             return json.loads(output) if isinstance(output, str) else output
         except ValueError:
             message = (
                 f"The tool must answer with the call's value, as JSON. It gave {output!r:.60}."
             )
-            stage.stop("worker-tool", message)
+            fail("worker-tool", message)
 
-    require(
-        stage, "worker-call", f"The result of {file}'s `call`", Success(file), worker.call("name")
-    )
-    require(stage, "worker-call", "A worker's `tools`", Success(["look"]), worker.call("tools"))
+    require("worker-call", f"The result of {file}'s `call`", Success(file), worker.call("name"))
+    require("worker-call", "A worker's `tools`", Success(["look"]), worker.call("tools"))
     definition = worker.tool.to_dict()
     has = [
         definition["name"],
@@ -198,9 +198,9 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
         [*definition["input_schema"].get("properties", [])],
     ]
     what = "A tool needs its worker's name, and the docstring and parameters of `work`. The list"
-    require(stage, "worker-tool", what, [name, f"Speak for {file}.", ["kind", "times"]], has)
+    require("worker-tool", what, [name, f"Speak for {file}.", ["kind", "times"]], has)
     if (spoke := through_tool(kind="name")) != file and str(spoke).endswith(".py"):
-        stage.stop(
+        fail(
             "late-binding",
             f"The tool of {file} ran the `work` of {spoke}. A function made in a loop reads the "
             "loop's variable when it is called, and by then that holds the last value. Make each "
@@ -209,8 +209,8 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
     cases: list[tuple[str, object]] = [("name", file), ("none", None), ("yes", True), ("empty", [])]
     for kind, want in [*cases, ("words", '"é"\n' * 3000)]:
         what = f"The tool must answer with the call's value, as JSON. For {want!r:.20}, its answer"
-        require(stage, "worker-tool", what, want, through_tool(kind=kind, times=3000))
+        require("worker-tool", what, want, through_tool(kind=kind, times=3000))
     what = "A call failed, so its tool must raise. What the tool did"
-    require(stage, "worker-tool", what, Stage.raised(Exception), through_tool(kind="fail"))
+    require("worker-tool", what, Stage.raised(Exception), through_tool(kind="fail"))
     what = "A call was cancelled, so its tool must let Cancel rise. What the tool did"
-    require(stage, "worker-tool", what, Stage.raised(Cancel), through_tool(kind="cancel"))
+    require("worker-tool", what, Stage.raised(Cancel), through_tool(kind="cancel"))

@@ -1,6 +1,7 @@
 """The edges of `query`. Each docstring is the rule that its scenario tests."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -133,10 +134,12 @@ def the_loop_fails(draw: Draw, how: str = "error", repairs_first: int = 0) -> Sc
         except CallFailed as error:
             got = error.failure
         what = f"The loop raised {raised}, which `query` must let rise. What came out of `query`"
-        require(stage, "swallowed-failure", what, expected, got)
+        require("swallowed-failure", what, expected, got)
         return got
 
-    def tried_again(run: Run, finding: Finding) -> Finding | None:
+    def swallowed(run: Run, finding: Finding) -> Finding | None:
+        if finding.cause == "swallowed-failure" and run.calls:
+            return replace(finding, line=run.line_of(run.calls[-1]))
         if finding.cause != "too-many-calls":
             return None
         message = f"The loop raised {raised}, and `query` called it again. Let that rise."
@@ -147,7 +150,7 @@ def the_loop_fails(draw: Draw, how: str = "error", repairs_first: int = 0) -> Sc
         play=in_session(program, tools=[ask_user]),
         replies=[*[answer(count="many")] * repairs_first, endings[how]],
         expect=expected,
-        diagnoses=[bare_repair, tried_again],
+        diagnoses=[bare_repair, swallowed],
     )
 
 

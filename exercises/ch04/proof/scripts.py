@@ -24,6 +24,7 @@ from .plays import (
     ask_user,
     back_in,
     decorated,
+    fail,
     in_session,
     look,
     looks,
@@ -455,9 +456,9 @@ def twenty_rounds(draw: Draw, done: bool = False) -> Scenario:
             """Stands in for the model, since only the counting is in question."""
             nonlocal begun
             if (begun := begun + 1) > 20:
-                stage.stop("too-many-rounds", "Your `ralph` begins round 21. The ceiling is off.")
+                fail("too-many-rounds", "Your `ralph` begins round 21. The ceiling is off.")
             sent = [words_in(normal_message(each)["content"]) for each in frame.history]
-            require(stage, "wrong-prompt", f"Round {begun}'s history", [objective], sent)
+            require("wrong-prompt", f"Round {begun}'s history", [objective], sent)
             return json.dumps({"done": done and begun == 20, "summary": said[begun - 1]})
 
         with session(stage.client, loop):
@@ -469,13 +470,15 @@ def twenty_rounds(draw: Draw, done: bool = False) -> Scenario:
                 f"Your `ralph` ends as {outcome.status!r} after round {begun}, which reported "
                 f"done=False and {said[begun - 1][:40]!r}. {early}",
             )
+        what = f"Round 20 reported done={done}. The status"
+        require("wrong-ending", what, "done" if done else "ceiling", outcome.status)
         return outcome
 
     return Scenario(
         play=in_session(program),
         replies=[],
         expect=Outcome("done" if done else "ceiling", 20, said),
-        diagnoses=[*IN_A_FN, about("wrong-result", f"Round 20 reported done={done}.")],
+        diagnoses=IN_A_FN,
     )
 
 

@@ -164,14 +164,19 @@ def _part(built: Any, part: str) -> object:
     return {"content": unsigned, "stop_reason": built.stop_reason}
 
 
+def _gist(block: dict[str, Any]) -> tuple[str, object]:
+    return block["type"], block.get(block["type"])
+
+
 def _check_blocks(stage: Stage, built: Message) -> None:
     served = (stage.model.calls[-1].reply or {})["content"]
     blocks = normal_message(built.to_dict())["content"]
     if len(blocks) != len(served):
-        kinds = [block["type"] for block in blocks]
-        place = next((n for n, sent in enumerate(served) if kinds[n : n + 1] != [sent["type"]]), -1)
-        lacks = served[place]["type"]
-        wordless = " with no words" if served[place].get(lacks) == "" else ""
+        kept, place = [_gist(block) for block in blocks], 0
+        while place < len(served) - 1 and kept[place : place + 1] == [_gist(served[place])]:
+            place += 1
+        lacks, words = _gist(served[place]) if served else ("", None)
+        wordless = " with no words" if words == "" else ""
         message = f"Your reply has {count(len(blocks), 'block')}, and the stream had {len(served)}."
         if len(blocks) < len(served):
             message += f" It lacks block {place}, a {lacks} block{wordless}. Keep every block."

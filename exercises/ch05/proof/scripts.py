@@ -65,7 +65,7 @@ def an_event_from_the_future(draw: Draw) -> Scenario:
             yield event
 
     def tripped(run: Run, finding: Finding) -> Finding | None:
-        if finding.cause not in ("crash", "event-type", "wrong-result"):
+        if finding.cause not in ("crash", "event-type", "wrong-result", "wrong-display"):
             return None
         fact = "This stream has events of unknown types among the others. Pass over them."
         return replace(finding, message=f"{finding.message}\n{fact}")

@@ -85,7 +85,11 @@ def not_retried(run: Run, finding: Finding) -> Finding | None:
     if finding.cause == "crash" and not (rose and rose[1] in (*dir(anthropic), "StreamCut")):
         return None
     failures = {"cut": "a cut stream", "error": "an overloaded_error event"}
-    failure = f"status {fault}" if fault.isdigit() else failures.get(fault, "a lost connection")
+    failure = (
+        f"status {fault}"
+        if fault.isdigit()
+        else failures.get(fault, "a connection that broke or timed out")
+    )
     tries = len(list(takewhile(lambda call: call.fault, reversed(run.calls))))
     return Finding(
         "not-retried",

@@ -51,16 +51,25 @@ def _failures(draw: Draw) -> list[Line]:
 
 
 def the_server_names_its_time(draw: Draw) -> Scenario:
-    """Wait for just as long as `retry_after` says, with any status. None means the backoff."""
+    """Wait for just as long as `retry_after` says, whatever the status or the try."""
     long = draw.randint(4000, 9000)
-    script = [
+    timeout = interrupted(reply(text("Sending.")), httpx2.ReadTimeout("Nothing came."), after=0)
+    script: list[Line] = [
         HttpError(503, retry_after=long),
-        HttpError(429, retry_after="soon"),
-        HttpError(429, retry_after=0),
+        timeout,
         HttpError(529, retry_after=1.5),
     ]
-    why = f"The `retry-after` headers say {long}, 'soon', 0 and 1.5. Go by `retry_after(error)`."
-    return recovers(script, [long, 1, 2, 1.5], why)
+    why = f"Try 1 is told to wait {long}, try 2 times out, and try 3 is told to wait 1.5."
+    return recovers(script, [long, 1, 1.5], why)
+
+
+def a_date_for_a_time(draw: Draw) -> Scenario:
+    """`retry-after` may be a date. One that has gone by leaves the backoff in place."""
+    return replace(
+        recovers([HttpError(429, retry_after="Thu, 01 Jan 2015 00:00:00 GMT")], [0.5], ""),
+        beyond_contract="A real `retry-after` header can hold a date, which your code trips over. "
+        f"`retry_after(error)` reads both forms. {REAL_SERVER}",
+    )
 
 
 def a_different_failure_each_time(draw: Draw, last: str = "lost connection") -> Scenario:
@@ -112,6 +121,7 @@ def a_bug_is_not_retried(draw: Draw, kind: str = "ValueError") -> Scenario:
         play=play,
         replies=[reply(text(notice(draw)))],
         expect=Stage.raised(error),
+        together_with="A" if error is CtrlC else "",
         advice={"too-many-calls": why, "wrong-result": why},
     )
 
@@ -277,6 +287,7 @@ def ctrl_c_in_a_wait_without_the_flag(draw: Draw) -> Scenario:
         gives_up(HttpError(529), [], why),
         play=play,
         facts=[],
+        together_with="A",
         expect=Stage.raised(CtrlC),
         advice={"too-many-calls": why, "wrong-result": why},
     )

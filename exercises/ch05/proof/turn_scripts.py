@@ -6,6 +6,7 @@ import httpx2
 from anthropic import APIConnectionError, APIStatusError, beta_tool
 
 from looplab.given.mailroom import TOOLS
+from looplab.given.streams import Show
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import (
     HttpError,
@@ -111,31 +112,43 @@ def a_call_that_fails(draw: Draw, how: str = "status 529") -> Scenario:
     )
 
 
+def _all_closed(stage: Stage, show: Show, when: str) -> object:
+    streams: list[Any] = []
+    client = Holding(stage.client, streams) if stage.by_hand else stage.client
+    history = opening()
+    got = stage.attempt(lambda: stage.code.run_turn(client, history, TOOLS, show), BrokenPipeError)
+    if any(not stream.response.is_closed for stream in streams if hasattr(stream, "response")):
+        stage.stop(
+            "stream-left-open",
+            f"Your code leaves a stream open {when}. Write "
+            "`with client.messages.create(...) as events:`, which always closes it.",
+        )
+    return got if got == stage.raised(BrokenPipeError) else ending(stage, got, history)
+
+
 def every_stream_is_closed(draw: Draw) -> Scenario:
-    """Use the stream in a `with`, so that its connection is closed however the reading ends."""
+    """Use each stream in a `with`, so that its connection is closed."""
+    last = all_sent(draw)
+    return Scenario(
+        play=lambda stage: _all_closed(stage, stage.show, "after its reply has been read"),
+        replies=[reply(tool_use("list_teams", {})), reply(text(last))],
+        expect=[last, "end_turn"],
+    )
+
+
+def closed_after_an_error(draw: Draw) -> Scenario:
+    """A stream is closed even if an error stops the reading of it."""
 
     def broken_screen(event: object) -> None:
         raise BrokenPipeError("The terminal has gone.")
 
-    def play(stage: Stage) -> object:
-        streams: list[Any] = []
-        client = Holding(stage.client, streams) if stage.by_hand else stage.client
-        got = stage.attempt(
-            lambda: stage.code.run_turn(client, opening(), TOOLS, broken_screen), BrokenPipeError
-        )
-        if any(not stream.response.is_closed for stream in streams if hasattr(stream, "response")):
-            stage.stop(
-                "stream-left-open",
-                "`show` raised in the middle of a reply, and your code left the stream open. "
-                "Write `with client.messages.create(...) as events:`, which always closes it.",
-            )
-        return got
-
     return Scenario(
-        play=play,
+        play=lambda stage: _all_closed(stage, broken_screen, "when `show` raises"),
         replies=[reply(text(notice(draw)))],
         expect=Stage.raised(BrokenPipeError),
-        advice={"wrong-result": "`show` raised BrokenPipeError. Let errors rise."},
+        beyond_contract="When `show` raises in the middle of a reply, your `run_turn` leaves the "
+        "stream open, and a real server goes on writing to it. A `with` would close it. See "
+        '"On a real server" in the lesson.',
     )
 
 

@@ -1,8 +1,12 @@
+from tests.chapters.cases import Blamed, Noted, Right
 from tests.support import Wrong
 
 NEW_HISTORY = '    history: list[MessageParam] = [{"role": "user", "content": objective}]'
 DONE = "if progress.done and not objection:"
 ROUNDS = "range(1, MAX_ROUNDS + 1)"
+KEPT = "without_blanks(reply)}"
+KEEP = "summaries.append(progress.summary)"
+ASK = "progress = step(objective + objection)"
 STATE = "return workspace.head(), workspace.files()"
 
 WRONG = [
@@ -16,7 +20,7 @@ WRONG = [
         "drops thinking",
         "1",
         "drops the model's thinking",
-        {"reply.content}": '[each for each in reply.content if each.type != "thinking"]}'},
+        {KEPT: '[each for each in reply.content if each.type != "thinking"]}'},
     ),
     Wrong(
         "no schema", "1", "no `output_config`", {"            output_config=PROGRESS_FORMAT,\n": ""}
@@ -30,7 +34,7 @@ WRONG = [
             NEW_HISTORY: '    history.append({"role": "user", "content": objective})',
         },
     ),
-    Wrong("takes yes for true", "2", "Validate strictly", {", strict=True": ""}),
+    Wrong("takes yes for true", "2", "strict validation turns down", {", strict=True": ""}),
     Wrong(
         "lets ValidationError out",
         "2",
@@ -53,13 +57,13 @@ WRONG = [
     Wrong(
         "finds done in prose",
         "3",
-        "in the summary's prose",
+        "Do not look for it in prose",
         {DONE: 'if "done" in progress.summary.lower():'},
     ),
     Wrong(
         "finds done in the echoed prompt",
         "3",
-        "in the summary's prose",
+        "Do not look for it in prose",
         {DONE: 'if progress.done or "done" in objective:'},
     ),
     Wrong(
@@ -91,19 +95,17 @@ WRONG = [
     Wrong(
         "swallows every error",
         "5",
-        "swallows an API error",
+        "Let any other exception rise",
         {"except StepFailed": "except Exception"},
     ),
     Wrong("believes done", "A", "check still fails", {"if check.passed else": "if check else"}),
     Wrong(
         "lets tests be rewritten",
         "A",
-        "tests were rewritten",
+        "it edits tests/data/prices.csv",
         {"    if changed := ": "    if changed := [] and "},
     ),
-    Wrong(
-        "misses a new test file", "A", "tests were rewritten", {"in tests | now if": "in tests if"}
-    ),
+    Wrong("misses a new test file", "A", "it adds test_", {"in tests | now if": "in tests if"}),
     Wrong(
         "does not say why", "A", "not told why", {"step(objective + objection)": "step(objective)"}
     ),
@@ -116,10 +118,100 @@ WRONG = [
     Wrong(
         "does not count commits",
         "B",
-        "a commit is not counted",
+        "makes a commit, and edits nothing",
         {STATE: "return workspace.files()"},
     ),
     Wrong("does not count edits", "B", "uncommitted edit", {STATE: "return workspace.head()"}),
-    Wrong("never resets", "B", "never reset", {"== before else 0": "== before else idle"}),
+    Wrong(
+        "never resets", "B", "idle rounds back to 0", {"== before else 0": "== before else idle"}
+    ),
     Wrong("one idle round too many", "B", "through a stall", {"idle == STALL": "idle > STALL"}),
+    Wrong(
+        "trims a long history",
+        "2",
+        "lacks part of the conversation",
+        {"messages=history,": "messages=history[:1] + history[1:][-30:],"},
+        read="run-one-round",
+    ),
+    Wrong(
+        "mends a report", "2", "code fence", {"text_of(reply), ": "text_of(reply).strip('`json'), "}
+    ),
+    Wrong(
+        "knows too few stop reasons",
+        "2",
+        "'stop_sequence'",
+        {'!= "end_turn":': 'in ("max_tokens", "refusal", "tool_use"):'},
+    ),
+    Wrong(
+        "drops a repeated summary",
+        "3",
+        "same as an earlier one",
+        {KEEP: "summaries += {progress.summary} - set(summaries)"},
+    ),
+    Wrong(
+        "shares summaries between jobs",
+        "3",
+        "must start afresh",
+        {
+            "    summaries: list[str] = []\n": "",
+            "STALL_ROUNDS = 3": "STALL_ROUNDS = 3\nsummaries = []",
+        },
+    ),
+    Wrong(
+        "always verifies",
+        "3",
+        "`verify` is off",
+        {"if verify and progress.done": "if progress.done"},
+    ),
+    Blamed(
+        "lets reasons pile up",
+        "A",
+        "Old reasons pile up",
+        {
+            'objection = _objection(workspace, tests) if verify and progress.done else ""': "why = _objection(workspace, tests) if verify and progress.done else ''\n        objection = why and objection + why"
+        },
+        at=ASK,
+    ),
+    Wrong(
+        "cuts the check's output", "A", "only a part", {"{check.output}": "{check.output[-2000:]}"}
+    ),
+    Wrong(
+        "believes a silent check",
+        "A",
+        "prints nothing",
+        {'f"\\n\\nThe job is not done. The check says:\\n{check.output}"': "check.output"},
+    ),
+    Wrong("names every test file", "A", "has not changed", {"join(changed)": "join(tests | now)"}),
+    Wrong(
+        "takes the tests anew each round",
+        "A",
+        "what it was before round 1",
+        {
+            "        before = _state": "        tests = workspace.test_files()\n        before = _state"
+        },
+    ),
+    Wrong(
+        "compares only sizes",
+        "B",
+        "and not its length",
+        {STATE: "return workspace.head(), {k: len(v) for k, v in workspace.files().items()}"},
+    ),
+    Wrong(
+        "a claim is never idle",
+        "B",
+        "counts as idle too",
+        {"== before else 0": "== before and not objection else 0"},
+    ),
+    Noted("sends an empty message", "2", "hold no call", {" or not has_call": ""}),
+    Noted("sends blank text back", "1", "only white space", {KEPT: "reply.content}"}),
+]
+
+RIGHT = [
+    Right(
+        "names the argument and quotes the reason",
+        {
+            ASK: "progress = step(objective=objective + objection)",
+            "{check.output}": "{check.output!r} ({workspace.check_command})",
+        },
+    ),
 ]

@@ -1,7 +1,9 @@
+from tests.chapters.cases import Blamed, Right
 from tests.support import Wrong
 
 FRAME = "(*caller.chain, function))"
 ATTEMPTS = "range(1 + frame.settings.repairs)"
+LOOP = "answer = frame.loop(frame, format_of(schema))"
 RESET = "                CURRENT.reset(token)\n"
 ADD = "                caller.usage += frame.usage\n"
 
@@ -33,7 +35,7 @@ WRONG = [
         "lacks part of the conversation",
         {"    frame = CURRENT.get()\n": "    frame = CURRENT.get()\n    frame.history.clear()\n"},
     ),
-    Wrong("never restores the frame", "1", "frame is still current", {RESET: ""}),
+    Wrong("never restores the frame", "1", "not the current one again", {RESET: ""}),
     Wrong(
         "shallow copies", "1", "Pass deep copies", {"import deepcopy": "import copy as deepcopy"}
     ),
@@ -57,7 +59,7 @@ WRONG = [
         "would run the tools again",
         {"prompt = repair_message(error)": "pass"},
     ),
-    Wrong("validates loosely", "2", "came as a string", {"(answer, strict=True)": "(answer)"}),
+    Wrong("validates loosely", "2", "Validate strictly", {"(answer, strict=True)": "(answer)"}),
     Wrong("sends no schema", "2", "does not ask for the type", {"format_of(schema))\n": "None)\n"}),
     Wrong(
         "one attempt too few",
@@ -75,7 +77,7 @@ WRONG = [
     Wrong(
         "hides bugs",
         "3",
-        "a bug in the body",
+        "The body raised ValueError",
         {
             "            finally:": (
                 "            except Exception:\n"
@@ -87,39 +89,42 @@ WRONG = [
     Wrong(
         "trusts the return value",
         "3",
-        "returned a string in it",
+        "`-> int` returned '7'",
         {"(value, strict=True)": "(value)"},
     ),
     Wrong(
         "an empty setting is inherited",
         "4",
-        "Only None means",
+        "names system=''",
         {"if value is not None}": "if value}"},
     ),
     Wrong(
         "defaults in place of inheritance",
         "4",
-        "from whoever calls it",
+        "wrong at `model`",
         {
             "replace(caller.settings, **named)": "caller.settings if not named else "
             "type(caller.settings)(**named)"
         },
     ),
-    Wrong("ignores repairs", "4", "repairs=1", {ATTEMPTS: "range(4)"}),
+    Wrong("ignores repairs", "2", "`settings.repairs` is 6", {ATTEMPTS: "range(4)"}),
     Wrong("one level too deep", "5", "33 deep", {">= MAX_DEPTH": "> MAX_DEPTH"}),
-    Wrong("one level too shallow", "5", "neither too deep", {">= MAX_DEPTH": ">= MAX_DEPTH - 1"}),
+    Wrong("one level too shallow", "5", "not too deep", {">= MAX_DEPTH": ">= MAX_DEPTH - 1"}),
     Wrong(
         "cycles by name",
         "5",
-        "nor a cycle",
+        "Go by identity",
         {"function in caller.chain:": "function.__name__ in [f.__name__ for f in caller.chain]:"},
     ),
     Wrong(
         "only direct cycles", "5", "still running", {"in caller.chain:": "in caller.chain[-1:]:"}
     ),
-    Wrong("usage stays inside", "6", "wrong at `usage", {ADD: ""}),
+    Wrong("usage stays inside", "6", "caller's usage is wrong", {ADD: ""}),
     Wrong(
-        "usage replaces the caller's", "6", "wrong at `usage", {"usage += frame": "usage = frame"}
+        "usage replaces the caller's",
+        "6",
+        "caller's usage is wrong",
+        {"usage += frame": "usage = frame"},
     ),
     Wrong(
         "the step inherits its system",
@@ -153,4 +158,99 @@ WRONG = [
         "value, as JSON",
         {"unwrap(work(**arguments))": "work(**arguments)"},
     ),
+    Wrong(
+        "forgets to return the wrapper", "1", "middle layer must end", {"        return call\n": ""}
+    ),
+    Wrong(
+        "reads CURRENT too early",
+        "1",
+        "when a function is decorated",
+        {"        returns = T": "        CURRENT.get()\n        returns = T"},
+    ),
+    Wrong(
+        "copies only containers",
+        "1",
+        "a list in a tuple",
+        {"*deepcopy(args)": "*[deepcopy(a) if isinstance(a, list | dict) else a for a in args]"},
+    ),
+    Wrong(
+        "appends a bare repair",
+        "2",
+        "returns text, not a message",
+        {"prompt = repair_message(error)": "frame.history.append(repair_message(error))"},
+    ),
+    Blamed(
+        "drops the format late",
+        "2",
+        "repairs too",
+        {"format_of(schema))\n": "format_of(schema) if _ < 2 else None)\n"},
+        at="answer = frame.loop(",
+    ),
+    Blamed(
+        "calls a failed query invalid",
+        "2",
+        "must let rise",
+        {LOOP: f"try:\n            {LOOP}\n        except CallFailed:\n            break"},
+        at="answer = frame.loop(",
+    ),
+    Wrong(
+        "lets None through",
+        "3",
+        "returned None",
+        {
+            "    try:\n        return Success(": "    try:\n        return Success(None) if value is None else Success("
+        },
+    ),
+    Wrong(
+        "Ctrl-C is Cancelled",
+        "3",
+        "raised KeyboardInterrupt",
+        {"except Cancel:": "except (Cancel, KeyboardInterrupt):"},
+    ),
+    Wrong(
+        "keeps its first caller's settings",
+        "4",
+        "is called again",
+        {
+            "= replace(caller.settings, **named)": "= vars(call).setdefault('kept', replace(caller.settings, **named))"
+        },
+    ),
+    Wrong(
+        "a bug is free",
+        "6",
+        "raised KeyError",
+        {ADD: f"                if not __import__('sys').exception():\n    {ADD}"},
+    ),
+    Wrong(
+        "a round inherits tools it lacks",
+        "7",
+        "`tools` is wrong",
+        {"SYSTEM, tools=tools": "SYSTEM, tools=tools or None"},
+    ),
+    Blamed(
+        "no brackets",
+        "A",
+        "needs `@subagent()`",
+        {"    @subagent()\n    def write": "    @subagent\n    def write"},
+        at="@subagent",
+    ),
+    Wrong(
+        "an empty fix is approval",
+        "A",
+        "a draft is due",
+        {"if verdict.good_enough:": "if verdict.good_enough or not verdict.fix:"},
+    ),
+    Wrong(
+        "every tool runs the last worker",
+        "B",
+        "reads the loop's variable",
+        {"_as_tool(name, work))": "_as_tool(name, wraps(work)(lambda **named: work(**named))))"},
+    ),
+]
+
+RIGHT = [
+    Right(
+        "keeps the wrapper in the chain",
+        {"if function in": "if call in", FRAME: "(*caller.chain, call))"},
+    )
 ]

@@ -1,20 +1,27 @@
+from tests.chapters.cases import Blamed, Noted
 from tests.support import Wrong
 
 FRAGMENT = "inputs[event.index] += event.delta.partial_json"
-WHOLE = ' and reply.stop_reason == "tool_use":'
+WHOLE = 'if reply.stop_reason == "tool_use":'
 CUT = 'raise StreamCut("The stream ended before the reply did.")'
 TOTALS = "reply.usage = reply.usage.model_copy(update=totals)"
 ANSWER = "results[place] = tool_result(call.id, call.name, call.input, tools)"
 PLACEHOLDERS = "results = [_interrupted(call.id) for call in calls]"
+EVENTS = 'error.type in ("overloaded_error", "api_error", "timeout_error")'
 RETURN = "                return reply\n"
 
 WRONG = [
-    Wrong("reads it all first", "1", "shows this late", {"in events:": "in list(events):"}),
+    Wrong(
+        "reads it all first",
+        "1",
+        "before you read the next event",
+        {"in events:": "in list(events):"},
+    ),
     Wrong("keeps the last piece", "1", "wrong at `content[0].text`", {".text += ": ".text = "}),
     Wrong(
         "shows all the text so far",
         "1",
-        "What is shown is wrong",
+        "What is shown for a text_delta",
         {"Text(delta.text)": "Text(block.text)"},
     ),
     Wrong("has one block", "1", "wrong at `content[0].text`", {"t[event.index],": "t[0],"}),
@@ -47,15 +54,17 @@ WRONG = [
         "one buffer for all calls",
         "3",
         "Join each block's own fragments",
-        {"inputs[event.index] +=": "inputs[0] +=", "inputs[index]": "inputs[0]"},
+        {"loads(written or": 'loads("".join(inputs.values()) or'},
     ),
     Wrong("parses an empty string", "3", "no arguments", {' or "{}"': ""}),
-    Wrong("parses half a call", "3", "stopped with max_tokens inside a tool call", {WHOLE: ":"}),
+    Wrong(
+        "parses half a call", "3", "stopped with max_tokens inside a tool call", {WHOLE: "if True:"}
+    ),
     Wrong(
         "knows only max_tokens",
         "3",
         "stopped with refusal inside a tool call",
-        {WHOLE: ' and reply.stop_reason != "max_tokens":'},
+        {WHOLE: 'if reply.stop_reason != "max_tokens":'},
     ),
     Wrong(
         "adds the counts",
@@ -67,7 +76,7 @@ WRONG = [
     Wrong(
         "updates output alone",
         "4",
-        "not the only count",
+        "all four counts",
         {TOTALS: "reply.usage.output_tokens = event.usage.output_tokens"},
     ),
     Wrong("trusts the end of a stream", "5", "must raise StreamCut", {CUT: "return reply"}),
@@ -86,7 +95,7 @@ WRONG = [
     Wrong(
         "runs a truncated call",
         "6",
-        "cut short must never run",
+        "calls must never run",
         {'reply.stop_reason != "tool_use" or not calls': "not calls"},
     ),
     Wrong(
@@ -126,16 +135,21 @@ WRONG = [
         },
     ),
     Wrong("turns retries off for all", "A", "leave the client", {"    if sleep:": "    if True:"}),
-    Wrong("retries a 400", "A", "Never retry a 400", {"if not _may_pass(error):": "if False:"}),
+    Wrong("retries a 400", "A", "Never retry a 400", {"if not _is_temporary(error):": "if False:"}),
     Wrong(
         "retries any error event",
         "A",
         "no overload",
-        {'"type", None) == "overloaded_error"': '"status_code", None) == 200'},
+        {EVENTS: "True"},
     ),
     Wrong("ignores retry-after", "A", "`retry-after` names", {"retry_after(error) or ": ""}),
     Wrong("never backs off", "A", "the nth of WAITS", {") or backoff": ") or WAITS[0]"}),
-    Wrong("misses an error event", "A", "may pass", {'"overloaded_error"': '"overloaded"'}),
+    Wrong(
+        "misses an error event",
+        "A",
+        "gives up at an overloaded_error event",
+        {'"overloaded_error"': '"overloaded"'},
+    ),
     Wrong("waits in silence", "A", "Show Retrying", {"        show(Retrying(seconds))\n": ""}),
     Wrong(
         "Ctrl-C leaves a call unanswered",
@@ -167,4 +181,71 @@ WRONG = [
         "Catch Ctrl-C only when",
         {"if interruptible:": "if interruptible or True:"},
     ),
+    Wrong(
+        "drops blank pieces",
+        "1",
+        "Text(piece=' ')",
+        {'case "text_delta":': 'case "text_delta" if delta.text.strip():'},
+    ),
+    Wrong(
+        "drops thinking with no words",
+        "2",
+        "block 0, a thinking block with no words",
+        {
+            "    return reply\n\n\n": "    reply.content = [b for b in reply.content if getattr(b, 'thinking', 1)]\n    return reply\n\n\n"
+        },
+    ),
+    Blamed(
+        "strips fragments",
+        "3",
+        "do not strip",
+        {FRAGMENT: f"{FRAGMENT}.strip()"},
+        never="Join each",
+    ),
+    Wrong("takes 0 for no count", "4", "two of them 0", {"if count is not None": "if count"}),
+    Wrong(
+        "never closes a stream",
+        "6",
+        "leaves a stream open",
+        {"        with client.": "        if events := client.", ") as events:": "):"},
+    ),
+    Wrong("has a cap", "6", "must go on each time", {"while True:": "for _ in range(25):"}),
+    Wrong(
+        "caps the server's wait",
+        "A",
+        "is told to wait",
+        {"retry_after(error) or backoff": "min(60, retry_after(error) or backoff)"},
+    ),
+    Wrong(
+        "misses a time-out",
+        "A",
+        "timed out",
+        {
+            "isinstance(error, StreamCut | APIConnectionError)": "type(error) in (StreamCut, APIConnectionError)"
+        },
+    ),
+    Wrong(
+        "Ctrl-C only ends the wait",
+        "B",
+        "during a wait",
+        {
+            "        sleep(seconds)": "        try:\n            sleep(seconds)\n        except KeyboardInterrupt:\n            pass"
+        },
+    ),
+    Wrong(
+        "has its own words for Ctrl-C",
+        "B",
+        "must be INTERRUPTED",
+        {'"content": INTERRUPTED': '"content": "Interrupted."'},
+    ),
+    Noted(
+        "loses citations", "3", "citations_delta", {'case "citations_delta":': 'case "citation":'}
+    ),
+    Noted(
+        "retries only an overload",
+        "A",
+        "`timeout_error`",
+        {EVENTS: 'error.type == "overloaded_error"'},
+    ),
+    Noted("retries a spending cap", "A", "spending cap", {"if out_of_money or ": "if "}),
 ]
