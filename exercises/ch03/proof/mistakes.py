@@ -37,7 +37,8 @@ def in_prompt(
 
 def in_jobs_prompt(job: Job, number: int, prompt: str) -> Finding | None:
     """As `in_prompt`, and a round must hear of nothing but the round before it."""
-    *earlier, last = [None, *(_reasons(job, each) for each in job.rounds[: number - 1])]
+    told = [_reasons(job, each) for each in job.rounds[: number - 1]]
+    earlier, last = told[:-1], told[-1] if told else None
     found = in_prompt(number, prompt, job.objective, last)
     if last is None or (found and found.cause == "lost-objective"):
         return found

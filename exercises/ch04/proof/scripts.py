@@ -49,11 +49,15 @@ def two_calls(draw: Draw) -> Scenario:
             student.query(topic)
             return str(student.query("In one line?"))
 
+        stage.remark("the caller", "Asks a question of its own.", call=1)
         student.query(before)
         caller, fn, results = CURRENT.get(), decorated(student, stage, research), []
         for topic in topics:
+            begins = f"research({topic!r}) begins, with an empty history."
+            stage.remark("subagent", begins, call=len(stage.model.calls) + 1)
             results.append(fn(topic))
             back_in(caller, stage)
+        stage.remark("the caller", "Has only the return values.", call=len(stage.model.calls) + 1)
         return [*results, student.query(after)]
 
     inner = [Sent(asked) for topic in topics for asked in ([topic], [topic, "In one line?"])]
@@ -395,7 +399,7 @@ def generated(draw: Draw, size: int) -> Scenario:
                 found: Any = student.query(prompts[number])
                 if endings[number] in ("cancel", "bug"):
                     raise Cancel if endings[number] == "cancel" else KeyError("shelf")
-                return 7 if endings[number] == "misfit" else found  # type: ignore[no-any-return]
+                return 7 if endings[number] == "misfit" else found  # type: ignore[return-value]
 
             results[number] = stage.attempt(node, KeyError)
 

@@ -168,7 +168,10 @@ WRONG = [
         "A",
         "Old reasons pile up",
         {
-            'objection = _objection(workspace, tests) if verify and progress.done else ""': "why = _objection(workspace, tests) if verify and progress.done else ''\n        objection = why and objection + why"
+            'objection = _objection(workspace, tests) if verify and progress.done else ""': (
+                "why = _objection(workspace, tests) if verify and progress.done else ''\n"
+                "        objection = why and objection + why"
+            )
         },
         at=ASK,
     ),
@@ -187,7 +190,9 @@ WRONG = [
         "A",
         "what it was before round 1",
         {
-            "        before = _state": "        tests = workspace.test_files()\n        before = _state"
+            "        before = _state": (
+                "        tests = workspace.test_files()\n        before = _state"
+            )
         },
     ),
     Wrong(

@@ -198,7 +198,9 @@ WRONG = [
         "3",
         "returned None",
         {
-            "    try:\n        return Success(": "    try:\n        return Success(None) if value is None else Success("
+            "    try:\n        return Success(": (
+                "    try:\n        return Success(None) if value is None else Success("
+            )
         },
     ),
     Wrong(
@@ -212,7 +214,9 @@ WRONG = [
         "4",
         "is called again",
         {
-            "= replace(caller.settings, **named)": "= vars(call).setdefault('kept', replace(caller.settings, **named))"
+            "= replace(caller.settings, **named)": (
+                "= vars(call).setdefault('kept', replace(caller.settings, **named))"
+            )
         },
     ),
     Wrong(

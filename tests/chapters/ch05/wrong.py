@@ -192,7 +192,12 @@ WRONG = [
         "2",
         "block 0, a thinking block with no words",
         {
-            "    return reply\n\n\n": "    reply.content = [b for b in reply.content if getattr(b, 'thinking', 1)]\n    return reply\n\n\n"
+            "    return reply\n\n\n": (
+                "    reply.content = [b for b in reply.content if getattr(b, 'thinking', 1)]\n"
+                "    return reply\n"
+                "\n"
+                "\n"
+            )
         },
     ),
     Blamed(
@@ -221,7 +226,9 @@ WRONG = [
         "A",
         "timed out",
         {
-            "isinstance(error, StreamCut | APIConnectionError)": "type(error) in (StreamCut, APIConnectionError)"
+            "isinstance(error, StreamCut | APIConnectionError)": (
+                "type(error) in (StreamCut, APIConnectionError)"
+            )
         },
     ),
     Wrong(
@@ -229,7 +236,12 @@ WRONG = [
         "B",
         "during a wait",
         {
-            "        sleep(seconds)": "        try:\n            sleep(seconds)\n        except KeyboardInterrupt:\n            pass"
+            "        sleep(seconds)": (
+                "        try:\n"
+                "            sleep(seconds)\n"
+                "        except KeyboardInterrupt:\n"
+                "            pass"
+            )
         },
     ),
     Wrong(
