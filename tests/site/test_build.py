@@ -37,6 +37,7 @@ def test_a_lesson_is_listed_and_has_its_diagram_and_replay(site, chapter):
     assert re.search(rf'href="chapters/{chapter.page}.html">[^<]+</a>\s+\w', cards)
     lesson = html_of(site, f"chapters/{chapter.page}")
     assert re.search(r'<div class="diagram" role="img" aria-label="[^"]+"><svg', lesson)
+    assert not re.search(r"<summary>[^<]*`", lesson)
     assert lesson.count('<div class="replay"') == 1
 
 

@@ -8,7 +8,7 @@ import pytest
 from looplab.catalog import find_chapter
 from tests.site.building import built, keep_only
 from tests.student.commands import looplab, solve
-from tests.support import CHAPTERS, every_chapter, needs
+from tests.support import CHAPTERS, chapter_named, every_chapter, needs
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = needs("chromium")
@@ -20,7 +20,7 @@ OVERFLOWING = "all => all.filter(x => x.scrollWidth > x.clientWidth + 1).map(x =
 # For each step of a replay, the headings in sight and how far the page scrolls sideways.
 EVERY_STEP = f"""replay => Array.from({{length: 1 + +replay.querySelector("input").max}}, () => {{
     const headings = [...replay.querySelectorAll(".replay-heading")].filter(x => x.offsetParent);
-    const seen = [headings.map(x => x.textContent), {SIDEWAYS}];
+    const seen = [headings.map(x => x.textContent), {SIDEWAYS}, replay.innerText];
     replay.querySelector(".replay-next").click();
     return seen;
 }})"""
@@ -97,10 +97,32 @@ def test_a_lesson_reads_on_a_phone(served, new_page, chapter):
     to_read = page.locator(".md-typeset__scrollwrap, .language-text code, .language-console code")
     assert to_read.evaluate_all(OVERFLOWING) == []
     steps = page.locator(".replay").evaluate(EVERY_STEP)
-    for row, (shown, sideways) in zip(rows_of(chapter), steps, strict=True):
+    for row, (shown, sideways, _) in zip(rows_of(chapter), steps, strict=True):
         paths = ["by_hand"] if row["same"] else ["runner", "by_hand"]
         assert shown == [row[path]["heading"] for path in paths if row[path]]
         assert sideways == 0
+
+
+@pytest.mark.parametrize(
+    ("number", "points"),
+    [
+        ("04", ["Conversation 2", "The caller", "Subagent"]),
+        ("05", ["content_block_delta", "partial_json", "shows"]),
+        ("06", ["may spend", "Spent", "Only on the runner"]),
+        ("07", ["Journal", "never returns", "Tool killed", "Restart"]),
+        ("08", ["in flight: call 1, call 2, call 3"]),
+    ],
+)
+def test_a_replay_shows_its_chapters_point(served, new_page, number, points):
+    page = new_page()
+    page.goto(f"{served}/chapters/{chapter_named(number).page}.html")
+    replay = page.locator(".replay")
+    if number == "08":
+        charts = replay.get_by_role("img").all()
+        assert [chart.get_attribute("aria-label")[-1] for chart in charts] == ["1", "3"]
+    read = " ".join(words for *_, words in replay.evaluate(EVERY_STEP))
+    assert not [point for point in points if point not in read]
+    assert ("The paths differ" in read) == (number == "06")
 
 
 def test_98_columns_of_output_fit_on_a_laptop(served, new_page):

@@ -90,21 +90,23 @@
 
   // Where calls overlap: a row for each conversation, with a bar for each call.
   function laneChart(rows, path, go, calls) {
-    const place = (call, kinds) =>
-      rows.findIndex((row) => row[path]?.call === call && kinds.includes(row[path].kind));
     const bars = calls.map(({ call, lane, from, to }) => {
       const bar = div("bar", String(call));
-      const [sent, answered] = [place(call, ["request"]), place(call, ["reply", "fault"])];
       bar.title = `Request ${call}`;
       bar.style.gridArea = `${lane} / ${from + 1} / auto / ${to + 2}`;
-      bar.addEventListener("click", () => go(sent));
-      return { bar, sent, answered: answered < 0 ? Infinity : answered };
+      const sends = (row) => row[path]?.call === call && row[path].kind === "request";
+      bar.addEventListener("click", () => go(rows.findIndex(sends)));
+      return { bar, call, from, to };
     });
     const label = `The most calls in flight at once: ${mostAtOnce(calls)}`;
     const attributes = { class: "replay-lanes", role: "img", "aria-label": label };
+    // By this path's own clock, since the rows follow the order of the hand-written one.
     const mark = (now) => {
-      for (const { bar, sent, answered } of bars) {
-        bar.dataset.when = sent > now ? "later" : answered < now ? "earlier" : "now";
+      const step = rows.slice(0, now + 1).findLast((row) => row[path])?.[path];
+      const own = bars.find(({ call }) => call === step?.call);
+      const tick = step?.kind === "result" ? Infinity : step?.kind === "request" ? own?.from : own?.to;
+      for (const { bar, from, to } of bars) {
+        bar.dataset.when = to < tick ? "earlier" : from <= tick ? "now" : "later";
       }
     };
     return { element: make("div", attributes, ...bars.map(({ bar }) => bar)), mark, tallest: 1 };
@@ -146,7 +148,7 @@
 
   function verdict(row) {
     if (row.same) return "The same on both paths";
-    if (row.runner && row.by_hand) return row.differs === false ? "A remark" : "The paths differ";
+    if (row.runner && row.by_hand) return row.differs === false ? "A note on each path" : "The paths differ";
     return row.runner ? "Only on the runner" : "Only by hand";
   }
 

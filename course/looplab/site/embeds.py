@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 DIAGRAM = re.compile(r'<p><img alt="([^"]*)" src="(?:\.\./)*diagrams/([\w-]+\.svg)" ?/?></p>')
+SUMMARY = re.compile(r"<summary>.*?</summary>", re.DOTALL)
 
 
 def with_diagrams(html: str, folder: Path) -> str:
@@ -17,6 +18,11 @@ def with_diagrams(html: str, folder: Path) -> str:
         return f'<div class="diagram" role="img" aria-label="{image[1]}">{svg}</div>'
 
     return DIAGRAM.sub(inline, html)
+
+
+def with_code_in_questions(html: str) -> str:
+    """The page with `code` set as code in each <summary>, where Markdown is otherwise not read."""
+    return SUMMARY.sub(lambda found: re.sub(r"`([^`]+)`", r"<code>\1</code>", found[0]), html)
 
 
 def replay_html(recording: str, chapter: str) -> str:

@@ -9,7 +9,7 @@ from mkdocs.structure.pages import Page
 
 from looplab.catalog import Chapter, chapters
 from looplab.site.contents import FIRST, HELP, HOME, chapter_list, navigation, starting_at, with_lab
-from looplab.site.embeds import replay_html, with_diagrams
+from looplab.site.embeds import replay_html, with_code_in_questions, with_diagrams
 from looplab.site.given import given_reference
 from looplab.site.links import unlinked
 from looplab.site.stand_ins import for_the_site
@@ -48,7 +48,7 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
 
 def on_page_content(html: str, page: Page, config: MkDocsConfig, files: Files) -> str:
     docs = Path(config.docs_dir)
-    html = with_diagrams(html, docs / "diagrams")
+    html = with_code_in_questions(with_diagrams(html, docs / "diagrams"))
     chapter = _lessons(config).get(page.file.src_uri)
     if chapter and REPLAY in html:
         recording = docs / "recorded" / chapter.id / "replay.json"
