@@ -45,10 +45,10 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 
 def rejecting_test(chapter: Chapter, mutant: Mutant, last_time: str | None = None) -> str | None:
-    """A test that the mutant does not pass. Neighbours often fail the same one, so it is first."""
+    """A test that the mutant fails or gets a note in. One that a neighbour failed goes first."""
     first = [f"--first={test}" for test in [last_time, *_recent] if test]
     verdicts = prove_source(chapter, mutant.source, options=[*OPTIONS, *first])
-    test = next((each.test for each in verdicts if each.status != "passed"), None)
+    test = next((each.test for each in verdicts if each.status != "passed" or each.note), None)
     if test:
         _recent[:] = dict.fromkeys([test, *_recent])
     return test

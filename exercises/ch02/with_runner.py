@@ -44,7 +44,8 @@ def write_worksheet(
 def _accepted(reply: BetaMessage, results: Any) -> Accepted | None:
     calls = [block for block in reply.content if block.type == "tool_use"]
     answered = zip(calls, results["content"] if results else [], strict=True)
-    sheets = [call.input for call, result in answered if result["content"] == "ok"]
+    agreed = [call for call, result in answered if result["content"] == "ok"]
+    sheets = [call.input for call in agreed if call.name == "submit_worksheet"]
     return Accepted(Worksheet.model_validate(sheets[-1])) if sheets else None
 
 

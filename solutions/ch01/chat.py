@@ -41,11 +41,18 @@ def turn(
     ) as stream:
         for piece in stream.text_stream:
             show(piece)
-        reply = stream.get_final_message()
+        try:
+            reply = stream.get_final_message()
+        except AssertionError:  # How the SDK says that no event at all arrived.
+            raise NoAnswer("The stream ended before the reply began.") from None
     answer = "".join(block.text for block in reply.content if block.type == "text")
-    if careful and (reply.stop_reason is None or not answer):
-        raise NoAnswer("The reply was cut short or empty.")
-    _append(path, {"role": "assistant", "content": [block.to_dict() for block in reply.content]})
+    if reply.stop_reason is None or not answer.strip():
+        if careful:
+            raise NoAnswer("The reply was cut short or empty.")
+    elif reply.stop_reason != "refusal":
+        # The API may send a blank text block, but it refuses to take one back.
+        blocks = [block for block in reply.content if block.type != "text" or block.text.strip()]
+        _append(path, {"role": "assistant", "content": [block.to_dict() for block in blocks]})
     return answer
 
 

@@ -47,12 +47,14 @@ def write_worksheet(
         if reply.stop_reason != "tool_use" or not calls:
             return Report(accepted or _last_word(reply), usage)
         results = [_answer(call, tools) for call in calls]
+        # The API may send a blank text block, but it refuses to take one back.
+        reply.content = [each for each in reply.content if each.type != "text" or each.text.strip()]
         history.append({"role": "assistant", "content": reply.content})
         history.append({"role": "user", "content": results})
 
         answers = [str(result["content"]) for result in results]
         for call, answer in zip(calls, answers, strict=True):
-            if answer == "ok":
+            if call.name == "submit_worksheet" and answer == "ok":
                 accepted = Accepted(Worksheet.model_validate(call.input))
         problems = [answer for answer in answers if answer.startswith("Problems:")]
         if give_up and problems and problems == last_problems:
@@ -89,9 +91,10 @@ def _answer(call: ToolUseBlock, tools: Sequence[Tool]) -> ToolResultBlockParam:
     if call.name not in by_name:
         return {**result, "content": f"There is no tool named {call.name}.", "is_error": True}
     try:
-        return {**result, "content": str(by_name[call.name].call(call.input))}
+        output: Any = by_name[call.name].call(call.input)  # A string, or a list of blocks.
     except Exception as error:
         return {**result, "content": f"The tool failed: {error}", "is_error": True}
+    return {**result, "content": output}
 
 
 def _last_word(reply: Message) -> Question | Failed:

@@ -34,6 +34,12 @@ def function_at(tree: ast.Module, line: int) -> str | None:
     return max(named or holding)[1] if holding else None
 
 
+def definition_of(tree: ast.Module, name: str) -> int | None:
+    """The line on which the module defines a function or a class."""
+    lines = (node.lineno for node in reversed(tree.body) if getattr(node, "name", None) == name)
+    return next(lines, None)
+
+
 def with_swallowed_line(finding: Finding, tree: ast.Module) -> Finding:
     """An error result that quotes a bug of the student's own, moved to that bug's line.
 
@@ -58,7 +64,10 @@ def with_swallowed_line(finding: Finding, tree: ast.Module) -> Finding:
 
 
 def _body_starts(node: Function | ast.Lambda) -> int:
-    return node.lineno if isinstance(node, ast.Lambda) else node.body[0].lineno
+    if isinstance(node, ast.Lambda):
+        return node.lineno
+    first = node.body[0]
+    return min(each.lineno for each in [first, *getattr(first, "decorator_list", [])])
 
 
 def _lines_naming(name: str, nodes: list[ast.AST]) -> Iterator[int]:

@@ -2,11 +2,13 @@
 
 import linecache
 import textwrap
+from dataclasses import replace
 
 from looplab.catalog import Chapter, Task
 from looplab.execute.module import StudentModule
 from looplab.files import seen_from
 from looplab.judge.comparison import Comparison
+from looplab.judge.places import definition_of
 from looplab.judge.transcript import COLUMN
 from looplab.runs.records import Finding
 from looplab.runs.verdicts import Verdict
@@ -45,6 +47,8 @@ def explanation(
 ) -> str:
     """What went wrong, where, and what to read."""
     chapter = module.chapter
+    if not finding.line and len(task.writes) == 1 and finding.cause not in UNLOADED:
+        finding = replace(finding, line=definition_of(module.tree, task.writes[0]))
     place = seen_from(chapter.root, module.file) + (f":{finding.line}" if finding.line else "")
     source = linecache.getline(str(module.file), finding.line or 0).strip()
     origin = ["", f"From   {place}", *[f"           {one_line(source, WIDTH - 11)}"] * bool(source)]
@@ -71,6 +75,8 @@ def explanation(
     if finding.rows:
         table = [("the runner sent", "your code sent"), *finding.rows]
         lines += ["", *(f"  {left:{COLUMN}}  {right}" for left, right in table)]
+    if comparison and comparison.by_hand.calls:
+        footer.insert(0, f"See    looplab run {chapter.id} --open")
     return printable("\n".join([*lines, *origin, *footer]))
 
 
@@ -91,5 +97,5 @@ def _wrapped(message: str) -> list[str]:
     return [
         part
         for line in message.split("\n")
-        for part in ([line] if line.startswith(" ") else textwrap.wrap(line, WIDTH))
+        for part in ([line.rstrip()] if line.startswith(" ") else textwrap.wrap(line, WIDTH))
     ]

@@ -70,6 +70,8 @@ def unlike_stated(sent: Sent, request: Json) -> Finding | None:
 
 def _loose(block: Json) -> Json:
     free = "content" if block.get("is_error") else "signature"
+    if block["type"] == "redacted_thinking" and block["data"].startswith("sig_"):
+        free = "data"
     return {key: value for key, value in block.items() if key != free}
 
 
@@ -108,22 +110,28 @@ def _messages_difference(want: list[Spoken], got: list[Spoken], sent: Json) -> F
     """`sent` is the hand-written request, with the wording of its errors still in it."""
     if same([list(each) for each in want], [list(each) for each in got]):
         return None
-    missing = [each for each in want if each not in got]
-    extra = [each for each in got if each not in want]
+    missing, extra = _left_over(want, got), _left_over(got, want)
     if missing and not extra:
         return _explain_missing(missing)
-    if len(got) > len(want) and not missing:
-        if not extra:
-            return _repeated(_gist(next(x for x in got if got.count(x) > want.count(x))[1]))
+    if extra and not missing:
+        if all(each in want for each in extra):
+            return _repeated(_gist(extra[0][1]))
         if got[-len(want) :] == want:
-            return _carried_over(_gist(extra[0][1]))
+            return _carried_over(_gist(got[0][1]))
         message = f"Your request holds something that the runner's does not: {_quoted(extra[0])}."
         return Finding("extra-content", message)
     if missing:
         return _explain_changed(missing[0], extra, sent)
-    if len(got) < len(want):
-        return _explain_missing([next(x for x in want if want.count(x) > got.count(x))])
-    return Finding("wrong-order", "Your history has the right blocks in the wrong order or number.")
+    return Finding("wrong-order", "Your history has the right blocks in the wrong order.")
+
+
+def _left_over(blocks: list[Spoken], others: list[Spoken]) -> list[Spoken]:
+    """The blocks that remain when each of the others has taken one that equals it."""
+    left = list(blocks)
+    for each in others:
+        if each in left:
+            left.remove(each)
+    return left
 
 
 def _explain_missing(missing: list[Spoken]) -> Finding:

@@ -1,13 +1,11 @@
-"""Messages as short lines of text, and what every view of a run must say alike."""
+"""Messages as short lines of text, to set two requests side by side."""
 
-import json
 import textwrap
-from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import zip_longest
 from os.path import commonprefix
 
-from looplab.scripted.forms import words_in
+from looplab.runs.cards import describe, label_of, speaker_of
 from looplab.scripted.replies import Json
 from looplab.text import one_line
 
@@ -25,41 +23,11 @@ def quotation(words: str) -> str:
     return "\n".join(f"    {line}" for line in lines)
 
 
-def describe(block: Json) -> str:
-    """What a block in normal form says, without its type."""
-    match block["type"]:
-        case "text" | "thinking":
-            return str(block[block["type"]])
-        case "tool_use":
-            return f"{block['name']} {json.dumps(block['input'], ensure_ascii=False)}"
-        case "tool_result":
-            return ("error: " if block.get("is_error") else "") + words_in(block["content"])
-    return ""
-
-
-def label_of(block: Json) -> str:
-    """A block's type, with the id of the tool call that it makes or answers."""
-    return f"{block['type']} {block.get('id') or block.get('tool_use_id') or ''}".strip()
-
-
-def speaker_of(message: Json) -> str:
-    """A message's role, in the course's words."""
-    return "model" if message["role"] == "assistant" else str(message["role"])
-
-
-def follows_on(old: Sequence[object], new: Sequence[object], *, failed: bool) -> bool:
-    """Whether a request extends an earlier one, or retries one that `failed`.
-
-    The same request after a call that did not fail is a new start, as in a new round.
-    """
-    return new[: len(old)] == old and (failed or len(old) < len(new))
-
-
 def lines_of(messages: list[Json]) -> list[str]:
     """One line for each block, with the role at the start of each message."""
     lines = []
     for message in messages:
-        role = speaker_of(message)
+        role = speaker_of(message["role"])
         for number, block in enumerate(message["content"] or [{"type": "(empty)"}]):
             parts = [f"{'' if number else role:5}", label_of(block), describe(block)]
             lines.append(" ".join(part for part in parts if part))

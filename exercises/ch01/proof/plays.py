@@ -1,18 +1,23 @@
 """How the scenarios of chapter 1 hold a conversation, and look at the file that it leaves."""
 
-import io
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from anthropic import APIError
 
 from looplab.given.chats import NoAnswer
+from looplab.judge.transcript import COLUMN, side_by_side
 from looplab.proof import Stage
-from looplab.scripted import Call, normal_message
+from looplab.scripted import Call, normal_message, words_in
+from looplab.text import one_line
 
 from .. import with_runner
+from .sources import line_that_overwrites, stop_at
+from .terminal import Keyboard, Screen
+
+Json = dict[str, Any]
 
 
 class Chat:
@@ -36,43 +41,68 @@ class Chat:
                 return with_runner.turn(self.stage.client, self.history, text, self.show)
             return None
 
-        return self.stage.attempt(turn, APIError, NoAnswer)
+        before = self._bytes()
+        answer = self.stage.attempt(turn, APIError, NoAnswer)
+        if not text.strip() and not self.options and self._bytes() != before:
+            self.stage.stop("saved-blank", "Your code saved blank input. It must save nothing.")
+        return answer
 
-    def begin_with(self, messages: list[dict[str, str]], torn: bytes = b"") -> None:
+    def begin_with(self, messages: Sequence[Json], torn: bytes = b"") -> None:
         """Take up a conversation that another program wrote."""
-        self.history += messages
+        self.history[:] = messages
         lines = (json.dumps(message, ensure_ascii=False) + "\n" for message in messages)
         self.file.write_bytes("".join(lines).encode() + torn)
 
     def check_file(self) -> None:
-        """From now on, the file must hold exactly what each request does, when it is made."""
+        """From now on, the file must hold exactly what each request does, until the reply ends."""
+        pass_on, sizes = self.show, []
 
         def look(call: Call) -> None:
-            saved, sent = self.saved(), call.request["messages"]
-            if not call.refusal and saved == sent[:-1]:
+            sizes.append(len(self._bytes()))
+            if not call.refusal and self.saved() == call.request["messages"][:-1]:
                 self.stage.stop(
                     "saved-late",
                     "The user's message is not in the file when the model is called, so a failed "
                     "call would lose it. Write it, and close the file, before the call.",
                 )
 
+        def show(piece: str) -> None:
+            call = self.stage.model.calls[-1] if self.stage.model.calls else None
+            arriving = call and call.events and call.events[-1]["type"] == "content_block_delta"
+            if arriving and len(self._bytes()) > sizes[-1]:
+                self.stage.stop(
+                    "saved-early",
+                    "Your code writes to the file while the reply is still arriving. "
+                    "A crash now would leave half an answer. Save the reply once it is complete.",
+                )
+            pass_on(piece)
+
         if self.stage.by_hand:
             self.stage.before_call(look)
+            self.show = show
 
-    def saved(self) -> list[dict[str, Any]]:
+    def _bytes(self) -> bytes:
+        return self.file.read_bytes() if self.file.exists() else b""
+
+    def saved(self) -> list[Json]:
         """The messages in the file, in normal form."""
-        raw = self.file.read_bytes() if self.file.exists() else b""
-        try:
-            messages = [normal_message(json.loads(line.decode())) for line in raw.splitlines()]
-        except (ValueError, TypeError, KeyError, AttributeError):
-            messages = None
-        if messages is None or not (raw.endswith(b"\n") or not raw):
-            self.stage.stop(
-                "not-json-lines",
-                "The file is not JSON Lines. Each line must be one whole message, "
-                '{"role": ..., "content": ...}, in UTF-8, with a newline after it.',
-            )
+        messages = []
+        for number, line in enumerate(self._bytes().splitlines(keepends=True), 1):
+            try:
+                messages.append(normal_message(json.loads(line.decode())))
+            except (ValueError, TypeError, KeyError, AttributeError):
+                self._not_json_lines(f"Line {number} is not such a message:", line)
+            if not line.endswith(b"\n"):
+                self._not_json_lines(f"Line {number} has no newline at its end:", line)
         return messages
+
+    def _not_json_lines(self, why: str, line: bytes) -> NoReturn:
+        self.stage.stop(
+            "not-json-lines",
+            "The file is not JSON Lines. Each line must be one whole message, "
+            f'{{"role": ..., "content": ...}}, in UTF-8, with a newline after it. {why}\n'
+            f"    {one_line(line.decode(errors='backslashreplace'), 90)}",
+        )
 
     def expect_saved(self) -> None:
         """The file must hold each message of the user's, and each reply that was an answer."""
@@ -80,77 +110,75 @@ class Chat:
             return
         saved, last = self.saved(), calls[-1]
         sent, content = last.request["messages"], (last.reply or {}).get("content", [])
-        answered = not last.fault and any(block["type"] == "text" for block in content)
-        if not saved:
-            self.stage.stop("not-saved", "Nothing was saved: the file is missing or empty.")
-        if not answered and len(saved) > len(sent):
-            what = "a reply that was cut short" if last.fault else "an empty reply"
-            self.stage.stop("saved-no-answer", f"Your code saved {what} as if it were an answer.")
-        if saved[: len(sent)] != sent or len(saved) > len(sent) + 1:
-            self.stage.stop("wrong-file", "The file does not hold the conversation that was sent.")
-        if answered and len(saved) == len(sent):
-            self.stage.stop("not-saved", "The model's reply was not saved to the file.")
-        if answered and saved[-1] != {"role": "assistant", "content": content}:
-            kinds = [block["type"] for block in saved[-1]["content"]]
-            if "thinking" not in kinds:
-                self.stage.stop(
-                    "dropped-thinking",
-                    "The saved reply has lost its thinking block. Save every block of `content`.",
-                )
-            self.stage.stop("wrong-file", "The saved reply is not the assistant's whole message.")
+        answered = not last.fault and words_in(content)
+        reply = [normal_message({"role": "assistant", "content": content})] if answered else []
+        if saved == sent + reply:
+            return
+        cause, message = _wrong_with(saved, sent, reply, last)
+        line = line_that_overwrites(self.stage) if cause == "overwritten" else None
+        if line:
+            message += ' Mode "w" and `write_text` empty a file first. Mode "a" adds to its end.'
+        rows = [("the file should hold", "your file holds"), *side_by_side(sent + reply, saved)]
+        table = "\n".join(f"  {left:{COLUMN}}  {right}" for left, right in rows)
+        stop_at(self.stage, cause, f"{message}\n \n{table}\n ", line)
 
     def run_main(self, argv: Sequence[str], typed: str, *, terminal: bool) -> str:
         """What the student's `main` writes."""
-        stdin, stdout = Keyboard(self.stage, typed, terminal), Screen(self.stage)
-        self.stage.student.main(self.stage.client, [*argv, f"--file={self.file}"], stdin, stdout)
+        screen = self.screen_after(argv, Keyboard(self.stage, typed, terminal))
         self.expect_saved()
-        if stdout.getvalue() and len(stdout.seen_live) < len(self.stage.model.calls):
+        return screen.getvalue()
+
+    def screen_after(self, argv: Sequence[str], keyboard: Keyboard) -> Screen:
+        screen, start = Screen(self.stage), len(self.stage.model.calls)
+        keyboard._screen = screen
+        self.stage.student.main(self.stage.client, [*argv, f"--file={self.file}"], keyboard, screen)
+        if len(self.stage.model.calls) > start and not self.file.exists():
+            self.stage.stop("not-saved", "Nothing was saved to the file that `--file` names.")
+        if screen.getvalue() and not screen._kept_up(start):
             self.stage.stop(
                 "shown-late",
-                "A reply reaches the screen only once it has ended. Write each piece as it "
-                "arrives, and flush `stdout`.",
+                "A piece of a reply reaches the screen only after more has arrived. Write each "
+                "piece as it arrives, and flush `stdout`.",
             )
-        return stdout.getvalue()
+        return screen
 
     @property
     def torn_file(self) -> Path:
         return Path(f"{self.file}.torn")
 
 
-class Keyboard(io.StringIO):
-    """Standard input. At a terminal, nobody types a line until the last one has been answered."""
-
-    def __init__(self, stage: Stage, typed: str, terminal: bool) -> None:
-        super().__init__(typed)
-        self.stage, self.terminal, self.asked = stage, terminal, 0
-
-    def isatty(self) -> bool:
-        return self.terminal
-
-    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
-        if self.terminal and self.asked > len(self.stage.model.calls):
-            self.stage.stop(
-                "reads-ahead",
-                "Your code reads more input before it has answered the last line. Someone at a "
-                "terminal would wait for ever. Read one line, take the turn, then read the next.",
-            )
-        line = super().readline(size)
-        self.asked += bool(line.strip())
-        return line
-
-    def read(self, size: int | None = -1, /) -> str:
-        return "".join(self)
-
-
-class Screen(io.StringIO):
-    """Standard output, which shows nothing until it is flushed, as a pipe does."""
-
-    def __init__(self, stage: Stage) -> None:
-        super().__init__()
-        self.stage = stage
-        self.seen_live: set[int] = set()  # The calls that were shown while they streamed.
-
-    def flush(self) -> None:
-        calls = self.stage.model.calls
-        if calls and calls[-1].events and calls[-1].events[-1]["type"] != "message_stop":
-            self.seen_live.add(len(calls))
+def _wrong_with(
+    saved: list[Json], sent: list[Json], reply: list[Json], call: Call
+) -> tuple[str, str]:
+    """The cause and the words for a file that should hold `sent`, and then `reply`."""
+    wanted, extra = sent + reply, saved[len(sent) :]
+    if call.fault and saved == sent[:-1]:
+        return (
+            "not-saved",
+            "The call failed, and the user's message is not in the file. It must stay.",
+        )
+    if not saved:
+        return "not-saved", "Nothing was saved: the file is missing or empty."
+    if saved == wanted[-len(saved) :]:
+        return "overwritten", "The file has lost its earlier lines."
+    if saved[: len(sent)] != sent:
+        return "wrong-file", "The file does not hold the conversation that was sent."
+    if not reply:
+        if not call.reply:
+            return "saved-no-answer", "The call failed, but your code saved something as its reply."
+        what = "a reply that was cut short" if call.fault else "an empty reply"
+        return "saved-no-answer", f"Your code saved {what} as if it were an answer."
+    if not extra:
+        stop = (call.reply or {}).get("stop_reason")
+        why = f" Its stop_reason is {stop!r}, and it has text." if stop != "end_turn" else ""
+        return "not-saved", f"The model's reply was not saved to the file.{why}"
+    if len(extra) > 1:
+        return "wrong-file", f"Your code saved {len(extra)} lines for one reply."
+    kept = [block["type"] for block in extra[0]["content"]]
+    kinds = [block["type"] for block in reply[0]["content"]]
+    if lost := next((kind for kind in kinds if kinds.count(kind) > kept.count(kind)), None):
+        message = f"The saved reply has lost its {lost} block. Save every block of `content`."
+        return "dropped-thinking" if "thinking" in lost else "dropped-reply", message
+    if odd := sorted(extra[0].keys() - reply[0].keys()):
+        return "wrong-file", f"The saved reply has more keys than `role` and `content`: {odd}."
+    return "wrong-file", "The saved reply is not the assistant's whole message, unchanged."

@@ -1,4 +1,4 @@
-"""The scenarios of chapter 1. Each docstring is the rule that its scenario tests."""
+"""The scenarios of chapter 1's core. Each docstring is the rule that its scenario tests."""
 
 import json
 from collections.abc import Callable
@@ -7,67 +7,94 @@ from itertools import groupby
 from anthropic import APIError
 
 from looplab.given.chats import PROMPT, NoAnswer
-from looplab.proof import Draw, Scenario, Sent, Stage, shown_in_time
-from looplab.scripted import HttpError, Reply, cut, error_event, reply, say, text, thinking
+from looplab.proof import Draw, Finding, Run, Scenario, Sent, Stage, shown_in_time
+from looplab.scripted import (
+    HttpError,
+    Reply,
+    cut,
+    error_event,
+    interrupted,
+    redacted_thinking,
+    reply,
+    say,
+    text,
+    thinking,
+)
 
+# An instructor's tests may import any of these from here, so some are here for them alone.
+from .diagnoses import DIAGNOSES, adding, diagnosed, each_piece_at_once
+from .main_scripts import (
+    messages_as_arguments,
+    messages_at_a_prompt,
+    messages_from_a_pipe,
+    printed_events,
+    through_main,
+)
 from .plays import Chat
+from .sources import line_without_encoding, stop_at
+from .talks import AWKWARD, FAILED, NO_ANSWER, earlier_talk, exchange, times_table, user_says
+from .track_scripts import a_cut_stream, a_torn_last_line, an_empty_reply, no_answer
 
-AWKWARD = ' "Quoted",\n\ton two lines \\ naïve 日本語 مرحبا \U0001f9a6 \u2028 \x85 end. '
-FAILED, NO_ANSWER = Stage.raised(APIError), Stage.raised(NoAnswer)
-
-
-def user_says(
-    *texts: str,
-    shown: bool = False,
-    saved: bool = False,
-    early: bool = False,
-    careful: bool = False,
-) -> Callable[[Stage], object]:
-    """Play a turn for each text, each in a new process, and give back the answers."""
-
-    def play(stage: Stage) -> object:
-        chat, answers = Chat(stage, shown=shown, careful=careful), []
-        if early:
-            chat.check_file()
-        for each in texts:
-            answers.append(chat.say(each))
-            if saved:
-                chat.expect_saved()
-            stage.restart()
-        return answers[0] if len(answers) == 1 else answers
-
-    return play
+AS_IT_ARRIVES = (shown_in_time, each_piece_at_once)
 
 
 def one_question(draw: Draw) -> Scenario:
     """Send the user's text, and return all of the reply's text blocks, joined."""
-    first, second = draw.sentence(". "), draw.sentence()
-    return Scenario(
-        play=user_says(draw.sentence("?")),
-        replies=[reply(thinking("A short answer will do."), text(first), text(second))],
-        expect=first + second,
+    question, answer = exchange(draw)
+    return diagnosed(
+        play=user_says(question),
+        replies=[reply(thinking("A short answer will do."), text("Let me see. "), text(answer))],
+        expect=f"Let me see. {answer}",
     )
+
+
+def a_long_question(draw: Draw) -> Scenario:
+    """The user's text is sent exactly as it was given, and the reply's comes back as it is."""
+    table, again = times_table(draw, rows=700), " I checked it. "
+    blocks = [f"\nHere is a clean copy:\n{table}", again, again]
+    return diagnosed(
+        play=user_says(f"  Please  check this:\r\n{table}{AWKWARD}\n"),
+        replies=[reply(text(blocks[0]), redacted_thinking(), *map(text, blocks[1:]))],
+        expect="".join(blocks),
+    )
+
+
+def a_short_message(draw: Draw, said: str = "0") -> Scenario:
+    """Any text that is not blank is a message for the model. None is a command."""
+    answer = f"You wrote {said}. What shall I do with it?"
+    return diagnosed(play=user_says(said), replies=[reply(text(answer))], expect=answer)
 
 
 def blank_input(draw: Draw) -> Scenario:
     """Text that is empty or only white space makes no call, saves nothing, and returns None."""
-    question, answer = draw.sentence("?"), draw.sentence()
-    return Scenario(
-        play=user_says("", " \t\n", question),
+    question, answer = exchange(draw)
+    return diagnosed(
+        play=user_says("", " \t\n", "\r\n\u3000\xa0", question),
         replies=[say(answer)],
-        expect=[None, None, answer],
-        advice=dict.fromkeys(["empty-message", "wrong-prompt"], "Blank input must make no call."),
+        expect=[None, None, None, answer],
     )
 
 
 def a_reply_in_pieces(draw: Draw) -> Scenario:
     """Pass each piece of the reply's text to `show` as it arrives, and nothing else."""
-    answer = f"{draw.sentence()} {draw.sentence()}"
-    return Scenario(
-        play=user_says(draw.sentence("?"), shown=True),
+    question, answer = exchange(draw)
+    return diagnosed(
+        play=user_says(question, shown=True),
         replies=[say(answer)],
         expect=answer,
-        facts=[shown_in_time],
+        facts=AS_IT_ARRIVES,
+    )
+
+
+def pieces_of_every_kind(draw: Draw) -> Scenario:
+    """Show every piece at once and unchanged, even if it is a space or the same as the last."""
+    # A text of four characters arrives as four pieces.
+    blocks = ["Hmm ", "...\n", times_table(draw, rows=300) + AWKWARD, "\n 0."]
+    return diagnosed(
+        play=user_says(" ", "Say a times table.", shown=True),
+        replies=[reply(text(blocks[0]), thinking("I need a moment."), *map(text, blocks[1:]))],
+        expect=[None, "".join(blocks)],
+        facts=AS_IT_ARRIVES,
     )
 
 
@@ -75,12 +102,51 @@ def remembers_a_name(draw: Draw) -> Scenario:
     """Each turn sends the whole conversation, which it reads from the file."""
     name = draw.word().capitalize()
     answers = [f"{name} is a fine name for a cat.", f"Your cat is called {name}."]
-    return Scenario(
+    return diagnosed(
         play=user_says(
             f"My cat is called {name}.", "What is my cat called?", shown=True, saved=True
         ),
         replies=[say(answer) for answer in answers],
         expect=answers,
+    )
+
+
+def two_files(draw: Draw) -> Scenario:
+    """A conversation is its file. Nothing from one path turns up in another's request."""
+    exchanges = [exchange(draw) for _ in range(3)]
+
+    def play(stage: Stage) -> object:
+        one, other = Chat(stage), Chat(stage)
+        other.file = stage.folder / "other chat.txt"
+        said = [one.say(exchanges[0][0]), other.say(exchanges[1][0])]
+        other.expect_saved()
+        one.begin_with([])  # Another program has emptied the file.
+        return [*said, one.say(exchanges[2][0])]
+
+    answers = [answer for _, answer in exchanges]
+    return diagnosed(play=play, replies=list(map(say, answers)), expect=answers)
+
+
+def a_long_conversation(draw: Draw) -> Scenario:
+    """A request holds every message in the file, however many there are and however long."""
+    earlier = earlier_talk(draw, turns=260)
+    earlier[1] = {"role": "assistant", "content": times_table(draw, rows=6000)}
+    table = times_table(draw, rows=600)
+    return diagnosed(
+        play=user_says(f"Copy this:\n{table}", saved=True, earlier=earlier),
+        replies=[say(table)],
+        expect=table,
+    )
+
+
+def blocks_of_every_kind(draw: Draw) -> Scenario:
+    """Save and send back every block of every reply, even one that is empty or new to you."""
+    question, answer = exchange(draw)
+    first = reply(thinking(), redacted_thinking(), text("Well. "), thinking("Yes."), text(answer))
+    return diagnosed(
+        play=user_says(*[question] * 4, saved=True, restart=False),
+        replies=[first, say(answer), reply(text(answer)), reply(text(answer))],
+        expect=[f"Well. {answer}", *[answer] * 3],
     )
 
 
@@ -90,160 +156,100 @@ def awkward_text(draw: Draw) -> Scenario:
     question, answers = AWKWARD + draw.word(), [AWKWARD + word for word in draw.words(2)]
 
     def play(stage: Stage) -> object:
-        chat = Chat(stage)
-        chat.begin_with(earlier)
-        said = [chat.say(question), chat.say("Again?")]
-        chat.expect_saved()
+        said = user_says(question, "Again?", earlier=earlier, saved=True)(stage)
+        if stage.by_hand and (line := line_without_encoding(stage)):
+            message = (
+                'Your code opens the file without `encoding="utf-8"`. The default differs from '
+                "one machine to the next. On Windows, for one, 日本語 would come back garbled."
+            )
+            stop_at(stage, "no-encoding", message, line)
         return said
+
+    def splits_lines(run: Run, finding: Finding) -> Finding | None:
+        if finding.cause != "crash" or "Unterminated string" not in finding.message:
+            return None
+        advice = "A line ends at \\n only. `splitlines()` also splits at other characters."
+        return adding(finding, advice, "split-lines")
 
     return Scenario(
         play=play,
         replies=[say(answer) for answer in answers],
         expect=answers,
-        advice={
-            "crash": "A line ends at \\n only. `splitlines()` also splits at other characters."
-        },
+        diagnoses=[splits_lines, *DIAGNOSES],
     )
-
-
-def two_files(draw: Draw) -> Scenario:
-    """A conversation is its file. Nothing from one path turns up in another's request."""
-    first, second, answer = draw.sentence("?"), draw.sentence("?"), draw.sentence()
-
-    def play(stage: Stage) -> object:
-        one, other = Chat(stage), Chat(stage)
-        other.file = stage.folder / "other.jsonl"
-        return [one.say(first), other.say(second)]
-
-    return Scenario(play=play, replies=[say(answer)] * 2, expect=[answer] * 2)
 
 
 def a_failed_call(draw: Draw) -> Scenario:
     """The user's message is saved before the call. An API error rises, and the message stays."""
-    question, answer = draw.sentence("?"), draw.sentence()
-    return Scenario(
+    question, answer = exchange(draw)
+    return diagnosed(
         play=user_says(question, "Are you there?", saved=True, early=True),
-        replies=[HttpError(529), say(answer)],
-        expect=[FAILED, answer],
+        replies=[HttpError(529), say(f"I am now. {answer}")],
+        expect=[FAILED, f"I am now. {answer}"],
         sent=[Sent([question]), Sent([question, "Are you there?"])],
+    )
+
+
+def failure_after_failure(draw: Draw) -> Scenario:
+    """Every API error rises, whatever its status. Every message stays, even one said before."""
+    (question, answer), statuses = exchange(draw), [400, 401, 429, 500]
+    said = [question] * (len(statuses) + 1)
+    return diagnosed(
+        play=user_says(*said, "Thank you.", saved=True, early=True, earlier=earlier_talk(draw, 1)),
+        replies=[*map(HttpError, statuses), say(answer), say("You are welcome.")],
+        expect=[*[FAILED] * len(statuses), answer, "You are welcome."],
     )
 
 
 def an_error_in_mid_stream(draw: Draw) -> Scenario:
     """A reply is saved only once it is complete. An API error rises to the caller."""
-    answer = draw.sentence()
-    return Scenario(
-        play=user_says(draw.sentence("?"), "Go on.", saved=True, early=True),
-        replies=[error_event(say(draw.sentence())), say(answer)],
+    question, answer = exchange(draw)
+    return diagnosed(
+        play=user_says(question, "Go on.", saved=True, early=True),
+        replies=[error_event(say(answer)), say(answer)],
         expect=[FAILED, answer],
     )
 
 
-def generated(draw: Draw, size: int) -> Scenario:
-    """However a conversation goes, every turn follows the rules of tasks 1 to 4."""
-    answers = [draw.choice([FAILED, draw.sentence(), AWKWARD]) for _ in range(size - 1)]
-    answers.append(draw.sentence())
-    said = [draw.sentence(draw.choice(["?", AWKWARD])) for _ in answers]
-    return Scenario(
-        play=user_says(*said, " ", shown=True, saved=True, early=True),
-        replies=[say(each) if isinstance(each, str) else HttpError(500) for each in answers],
-        expect=[*answers, None],
-    )
-
-
-def a_torn_last_line(draw: Draw, earlier: int = 2) -> Scenario:
-    """With `careful`, what follows the last newline moves to the end of the `.torn` file."""
-    whole = [{"role": role, "content": draw.sentence()} for role in ("user", "assistant")[:earlier]]
-    torn = f'{{"role": "user", "content": "{draw.word()} 日'.encode()[:-1]
-    older, answer = b"from an earlier crash", draw.sentence()
-
-    def play(stage: Stage) -> object:
-        chat = Chat(stage, careful=True)
-        chat.begin_with(whole, torn)
-        chat.torn_file.write_bytes(older)
-        said = [chat.say("Where were we?"), chat.say("Thank you.")]
-        chat.expect_saved()
-        aside = chat.torn_file.read_bytes() if chat.torn_file.exists() else b""
-        if stage.by_hand and not (older in aside and aside.count(torn) == 1):
-            lost = "an earlier crash's bytes" if torn in aside else "the torn line, byte for byte"
-            stage.stop("torn-lost", f"The `.torn` file must keep {lost}. Append to it, once.")
-        return said
-
-    return Scenario(
-        play=play,
-        replies=[say(answer)] * 2,
-        expect=[answer] * 2,
-        advice={"crash": "The torn line ends in half a character, so look for it in bytes."},
-    )
-
-
-def no_answer(draw: Draw, broken: Reply) -> Scenario:
-    question = draw.sentence("?")
-    return Scenario(
-        play=user_says(question, saved=True, careful=True),
-        replies=[broken],
-        expect=NO_ANSWER,
-        compare="prefix",
-    )
-
-
-def a_cut_stream(draw: Draw) -> Scenario:
-    """With `careful`, a stream that ends with no stop_reason is not saved, and raises NoAnswer."""
-    return no_answer(draw, cut(say(draw.sentence())))
-
-
-def an_empty_reply(draw: Draw, thinks: bool = False) -> Scenario:
-    """With `careful`, a reply that has no text is not saved, and raises NoAnswer."""
-    return no_answer(draw, reply(thinking("There is nothing to say.")) if thinks else reply())
-
-
-def through_main(draw: Draw, source: str, *, events: bool = False) -> Scenario:
-    said, answers = ([draw.sentence(end) for _ in range(2)] for end in ("? ", "."))
-    argv = (said if source == "arguments" else []) + ["--print"] * events
-    typed = "Not this.\n" if source == "arguments" else f"{said[0]}\n\n{said[1]}\n"
-    prompt = PROMPT if source == "terminal" else ""
-    screen = f"{prompt}{answers[0]}\n{prompt}{prompt}{answers[1]}\n{prompt}"
-    lines = [{"type": kind, "text": answer} for answer in answers for kind in ("text", "result")]
+def broken_off(draw: Draw, by: str = "Ctrl-C") -> Scenario:
+    """Whatever breaks off a reply rises to the caller. The question stays, and no half answer."""
+    question, answer = exchange(draw)
+    error = KeyboardInterrupt() if by == "Ctrl-C" else ConnectionResetError("The network dropped.")
 
     def play(stage: Stage) -> object:
         chat = Chat(stage)
-        if not stage.by_hand:
-            return [chat.say(each) for each in said]
-        written = chat.run_main(argv, typed, terminal=source != "pipe")
-        return {"stdout": _events(stage, written) if events else written.rstrip("\n")}
+        ending = stage.attempt(lambda: chat.say(question), type(error))
+        chat.expect_saved()
+        return "It rises." if ending in (FAILED, Stage.raised(type(error))) else ending
 
-    return Scenario(
-        play=play,
-        replies=[say(answer) for answer in answers],
-        expect={"stdout": lines if events else screen.rstrip("\n")},
-        compare="prefix",
+    return Scenario(play=play, replies=[interrupted(say(answer), error)], expect="It rises.")
+
+
+def generated(draw: Draw, size: int) -> Scenario:
+    """However a conversation goes, every turn follows the rules of tasks 1 to 4."""
+    exchanges = [exchange(draw), (AWKWARD, AWKWARD), ("Go on.", times_table(draw, rows=50))]
+    said: list[str] = []
+    replies: list[Reply | HttpError] = []
+    answers: list[object] = []
+    for left in reversed(range(size)):
+        question, answer = draw.choice(exchanges)
+        opening = draw.choice([[], [thinking()], [redacted_thinking(), thinking("I know this.")]])
+        whole = reply(*opening, text(answer))
+        failures: list[Reply | HttpError] = [
+            HttpError(draw.choice([403, 413, 503])),
+            error_event(whole, after=draw.randint(1, 6)),
+        ]
+        fails = left and draw.random() < 0.4
+        replies.append(draw.choice(failures) if fails else whole)
+        blank = draw.choice([[], [], [" "]])
+        said += [question, *blank]
+        answers += [FAILED if fails else answer, *[None for _ in blank]]
+    earlier, restart = earlier_talk(draw, turns=(size - 1) * 3), size % 2 == 0
+    return diagnosed(
+        play=user_says(
+            *said, "\n", shown=True, saved=True, early=True, earlier=earlier, restart=restart
+        ),
+        replies=replies,
+        expect=[*answers, None],
+        facts=[each_piece_at_once],
     )
-
-
-def _events(stage: Stage, written: str) -> list[dict[str, str]]:
-    """The events that `--print` wrote, with each run of text pieces joined."""
-    try:
-        runs = groupby(map(json.loads, written.splitlines()), key=lambda event: event["type"])
-        return [{"type": kind, "text": "".join(each["text"] for each in run)} for kind, run in runs]
-    except (ValueError, KeyError, TypeError):
-        stage.stop("not-events", 'With --print, every line is {"type": ..., "text": ...} in JSON.')
-
-
-def messages_as_arguments(draw: Draw) -> Scenario:
-    """Each argument is one turn, and standard input is then left alone."""
-    return through_main(draw, "arguments")
-
-
-def messages_from_a_pipe(draw: Draw) -> Scenario:
-    """Each piped line is one turn, less its newline. A blank one writes nothing."""
-    return through_main(draw, "pipe")
-
-
-def messages_at_a_prompt(draw: Draw) -> Scenario:
-    """At a terminal, write PROMPT before every read, the last one included."""
-    return through_main(draw, "terminal")
-
-
-def printed_events(draw: Draw) -> Scenario:
-    """With `--print`, write a `text` event for each piece, a `result` event, and nothing else."""
-    return through_main(draw, "terminal", events=True)

@@ -1,9 +1,17 @@
+from tests.chapters.cases import Blamed, Noted, Right
 from tests.support import Wrong
 
 ANSWER = '"".join(block.text for block in reply.content if block.type == "text")'
-BLOCKS = "[block.to_dict() for block in reply.content]"
+BLOCKS = "[block.to_dict() for block in blocks]"
 SAVE_USER = '    _append(path, {"role": "user", "content": text})\n'
-SAVE_REPLY = '    _append(path, {"role": "assistant", "content": '
+SAVE_REPLY = '        _append(path, {"role": "assistant", "content": '
+LOAD = "messages=_load(path)"
+SHOW = "            show(piece)\n"
+NO_ANSWER = "if reply.stop_reason is None or not answer.strip():"
+KEPT = 'if block.type != "text" or block.text.strip()'
+TORN = "        if torn:"
+LINE = 'line.removesuffix("\\n")'
+END = "if __name__ =="
 FILE = "keep-the-conversation-in-a-file"
 
 WRONG = [
@@ -15,7 +23,7 @@ WRONG = [
         "cannot write SDK blocks",
         "1",
         "which `json` cannot write",
-        {BLOCKS: "reply.content"},
+        {BLOCKS: "blocks"},
         read=FILE,
     ),
     Wrong(
@@ -32,7 +40,7 @@ WRONG = [
         "lacks part of the conversation",
         {"messages=_load(path)": "messages=_load(path)[-1:]"},
     ),
-    Wrong("never saves the reply", "3", "reply was not saved", {SAVE_REPLY: "    ({1: "}),
+    Wrong("never saves the reply", "3", "reply was not saved", {SAVE_REPLY: "        ({1: "}),
     Wrong(
         "pretty prints",
         "3",
@@ -55,7 +63,7 @@ WRONG = [
         {
             SAVE_USER: "    path.touch()\n",
             "messages=_load(path)": 'messages=[*_load(path), {"role": "user", "content": text}]',
-            SAVE_REPLY: SAVE_USER + SAVE_REPLY,
+            '    answer = ""': SAVE_USER + '    answer = ""',
         },
     ),
     Wrong(
@@ -73,7 +81,7 @@ WRONG = [
             )
         },
     ),
-    Wrong("replays an empty turn", "A", "saved an empty reply", {" or not answer": ""}),
+    Wrong("replays an empty turn", "A", "saved an empty reply", {" or not answer.strip()": ""}),
     Wrong("saves a cut stream", "A", "cut short", {"reply.stop_reason is None or ": ""}),
     Wrong("discards the torn line", "A", "torn line, byte for byte", {"aside.write(torn)": "pass"}),
     Wrong("overwrites the torn file", "A", "an earlier crash", {'.open("ab")': '.open("wb")'}),
@@ -82,4 +90,232 @@ WRONG = [
     Wrong("prompts a pipe", "B", "you> ", {"stdin.isatty() and ": ""}),
     Wrong("prompts among events", "B", "every line is", {" and not options.print_events": ""}),
     Wrong("keeps the newline", "B", "user's message is wrong", {'.removesuffix("\\n")': ""}),
+    Wrong(
+        "strips the question",
+        "1",
+        "message is wrong",
+        {'"content": text}': '"content": text.strip()}'},
+    ),
+    Wrong("clips the answer", "1", "cut short", {"return answer": "return answer[:4000]"}),
+    Wrong(
+        "obeys quit", "1", "without calling", {"not text.strip():": 'text.strip() in ("", "quit"):'}
+    ),
+    Wrong(
+        "blank is ASCII",
+        "1",
+        "Blank input must",
+        {"not text.strip():": 'not text.strip(" \\t\\n"):'},
+    ),
+    Wrong(
+        "saves blank input",
+        "1",
+        "saved blank",
+        {"        return None\n": "    " + SAVE_USER + "        return None\n"},
+    ),
+    Blamed(
+        "opens no stream",
+        "1",
+        "Task 2, shows the reply as it arrives: failed Your code uses a stream that it has not",
+        {"    with client": "    stream = client", "    ) as stream:": "    )\n    if True:"},
+        read="show-the-reply-as-it-arrives",
+        at="for piece in stream.text_stream",
+    ),
+    Blamed(
+        "tries itself out on import",
+        "1",
+        "your own call on line",
+        {END: f"turn(None, Path('a'), 'Hi.', print)\n{END}"},
+        at="turn(None",
+        never="Task 1",
+    ),
+    Wrong(
+        "skips blank pieces",
+        "2",
+        "What is shown",
+        {SHOW: "            piece.strip() and show(piece)\n"},
+    ),
+    Wrong(
+        "shows whole blocks",
+        "2",
+        "holds back the piece",
+        {
+            "for piece in stream.text_stream:": "for event in stream:",
+            SHOW: "            block = getattr(event, 'content_block', None)\n"
+            "            if event.type == 'content_block_stop' and block.type == 'text':\n"
+            "                show(block.text)\n",
+        },
+    ),
+    Blamed(
+        "overwrites the file",
+        "3",
+        "lost its earlier lines. Mode",
+        {'open("a", e': 'open("w", e'},
+        at='with path.open("w"',
+    ),
+    Blamed(
+        "reads with no encoding",
+        "3",
+        "without `encoding",
+        {'open(encoding="utf-8")': "open()"},
+        at="with path.open()",
+    ),
+    Wrong("sends the last 200", "3", "lacks part", {LOAD: f"{LOAD}[-201:]"}),
+    Wrong(
+        "drops wordless thinking",
+        "3",
+        "lost its thinking",
+        {
+            KEPT: KEPT.replace(
+                'block.type != "text" or block.text.strip()', 'getattr(block, "thinking", 1)'
+            )
+        },
+    ),
+    Wrong(
+        "knows two kinds of block",
+        "3",
+        "lost its redacted_thinking",
+        {KEPT: 'if block.type in ("text", "thinking")'},
+    ),
+    Wrong(
+        "sends no line twice",
+        "3",
+        "lacks",
+        {"for line in lines]": "for line in dict.fromkeys(lines)]"},
+    ),
+    Wrong(
+        "keeps each file in memory",
+        "3",
+        "carried over",
+        {
+            "def _load(": "KEPT = {}\n\n\ndef _load(",
+            LOAD: "messages=KEPT[path]",
+            '    with path.open("a", e': "    if path not in KEPT:\n"
+            "        KEPT[path] = _load(path) if path.exists() else []\n"
+            "    KEPT[path].append(message)\n"
+            '    with path.open("a", e',
+        },
+    ),
+    Wrong("sends null fields", "3", "`block.to_dict()`", {"block.to_dict()": "dict(block)"}),
+    Wrong(
+        "forgets an unanswered question",
+        "4",
+        "lacks part",
+        {
+            LOAD: "messages=[a for a, b in zip(_load(path),"
+            " [*_load(path)[1:], {}]) if a['role'] != b.get('role')]"
+        },
+    ),
+    Wrong(
+        "returns None for a rate limit",
+        "4",
+        "Let the API's error rise",
+        {
+            "def _load(": "_turn = turn\n\n\ndef turn(*given, **named):\n    try:\n"
+            "        return _turn(*given, **named)\n    except Exception as error:\n"
+            "        if getattr(error, 'status_code', 0) != 429:\n            raise\n\n\ndef _load("
+        },
+    ),
+    Wrong(
+        "saves half a reply on Ctrl-C",
+        "4",
+        "cut short",
+        {
+            "        for piece in stream.text_stream:\n" + SHOW: "        try:\n"
+            "            for piece in stream.text_stream:\n    "
+            + SHOW
+            + "        except KeyboardInterrupt:\n"
+            "            _append(path, {'role': 'assistant',"
+            " 'content': piece})\n            raise\n"
+        },
+    ),
+    Wrong(
+        "wants end_turn",
+        "A",
+        "'max_tokens' is an answer",
+        {"stop_reason is None": 'stop_reason != "end_turn"'},
+    ),
+    Wrong(
+        "keeps a tail that parses",
+        "A",
+        "torn line",
+        {TORN: '        if torn and not torn.endswith(b"}"):'},
+    ),
+    Wrong("leaves a blank tail", "A", "byte for byte", {TORN: "        if torn.strip():"}),
+    Wrong("looks at the last 4 KB", "A", "torn line", {"file.read()": "file.read()[-4096:]"}),
+    Wrong(
+        "guesses the torn file's name",
+        "A",
+        "notes.txt.torn",
+        {'Path(f"{path}.torn")': 'path.with_suffix(".jsonl.torn")'},
+    ),
+    Wrong("chops the last character", "B", "message is wrong", {LINE: "line[:-1]"}),
+    Wrong(
+        "obeys exit",
+        "B",
+        "no turn for 'exit'",
+        {
+            "        answer = turn(": "        if message == 'exit':\n"
+            "            break\n        answer = turn("
+        },
+    ),
+    Wrong(
+        "stops at a blank line",
+        "B",
+        "Only the end of the input",
+        {"        yield l": "        if not line.strip():\n            return\n        yield l"},
+    ),
+    Wrong(
+        "reads a whole pipe",
+        "B",
+        "reads more input",
+        {"in stdin:": "in stdin if prompt else list(stdin):"},
+    ),
+    Wrong(
+        "takes no argument twice",
+        "B",
+        "no turn for",
+        {"queue = options.messages": "queue = dict.fromkeys(options.messages)"},
+    ),
+    Wrong(
+        "takes silence for blank input",
+        "B",
+        "result is wrong",
+        {"if answer is not None:": "if answer:"},
+    ),
+    Wrong(
+        "strips the result event",
+        "B",
+        "stdout[1].text",
+        {'"result", answer)': '"result", answer.strip())'},
+    ),
+    Noted(
+        "saves white space",
+        "4",
+        "only white space",
+        {"not answer.strip():": "not answer:", f" {KEPT}": ""},
+    ),
+    Noted(
+        "saves a refusal",
+        "4",
+        "kept the fragment",
+        {'elif reply.stop_reason != "refusal":': "else:"},
+    ),
+    Noted(
+        "expects an event",
+        "A",
+        "before its first event",
+        {"except AssertionError": "except OSError"},
+    ),
+]
+
+RIGHT = [
+    Right(
+        "is always careful, writes only ASCII, and ends the screen's last line",
+        {
+            "    if careful:\n        _set": "    careful = True\n    if careful:\n        _set",
+            'open("a", encoding="utf-8")': 'open("a")',
+            '            emit("result", answer)\n': '            emit("result", answer)\n'
+            "    if not options.print_events:\n        print(file=stdout)\n",
+        },
+    ),
 ]

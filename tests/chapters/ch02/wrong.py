@@ -1,3 +1,4 @@
+from tests.chapters.cases import Blamed, Noted, Right
 from tests.support import Wrong
 
 TEXT = '"".join(block.text for block in reply.content if block.type == "text")'
@@ -5,6 +6,12 @@ CALLS = '[block for block in reply.content if block.type == "tool_use"]'
 KEEP_REPLY = 'history.append({"role": "assistant", "content": reply.content})'
 KEEP_RESULTS = 'history.append({"role": "user", "content": results})'
 AT_CAP = 'Failed("The model did not get a worksheet accepted.")'
+OK = 'answer == "ok":'
+RUN = "by_name[call.name].call(call.input)"
+REPEAT = "problems == last_problems"
+KEPT = 'if each.type != "text" or each.text.strip()'
+SHOWN = 'event.content_block.type == "tool_use"'
+CONSTANT = "MAX_ITERATIONS = 4\n"
 ONE_RESULT_EACH = "one-result-for-every-call"
 
 WRONG = [
@@ -30,7 +37,7 @@ WRONG = [
         {'"content": reply.content}': '"content": calls}'},
     ),
     Wrong("forgets the reply", "2", "goes into the history before", {KEEP_REPLY: ""}),
-    Wrong("forgets the results", "2", "got 0 result(s)", {KEEP_RESULTS: ""}, read=ONE_RESULT_EACH),
+    Wrong("forgets the results", "2", "got 0 result(s)", {KEEP_RESULTS: ""}),
     Wrong(
         "results in the wrong role",
         "2",
@@ -67,8 +74,8 @@ WRONG = [
     Wrong(
         "keeps the first accepted sheet",
         "3",
-        "wrong at `worksheet",
-        {'if answer == "ok":': 'if answer == "ok" and not accepted:'},
+        "accepted another one later",
+        {OK: 'answer == "ok" and not accepted:'},
     ),
     Wrong(
         "an unknown tool crashes",
@@ -88,10 +95,10 @@ WRONG = [
         "4",
         "Bad arguments must not end the loop",
         {
-            '            if answer == "ok":': (
+            "            if call.name ==": (
                 '            if call.name == "submit_worksheet":\n'
                 "                Worksheet.model_validate(call.input)\n"
-                '            if answer == "ok":'
+                "            if call.name =="
             )
         },
     ),
@@ -101,7 +108,7 @@ WRONG = [
     Wrong(
         "the cap is a success",
         "5",
-        "neither a success nor a question",
+        "the tool's answer to it was 'Problems:",
         {AT_CAP: "Accepted(Worksheet.model_validate(calls[-1].input))"},
     ),
     Wrong(
@@ -132,7 +139,7 @@ WRONG = [
         "wrong at `cache_read`",
         {"reply.usage.cache_read_input_tokens or 0": "0"},
     ),
-    Wrong("keeps the last usage", "7", "wrong at `input`", {"usage += ": "usage = "}),
+    Wrong("keeps the last usage", "7", "leaves out call 1 and call 2", {"usage += ": "usage = "}),
     Wrong(
         "adds None",
         "1",
@@ -164,5 +171,232 @@ WRONG = [
         "B",
         "What is shown is wrong",
         {'"content_block_stop"': '"content_block_start"'},
+    ),
+    Wrong(
+        "strips the question",
+        "1",
+        "with nothing changed",
+        {"Question(text)": "Question(text.strip())"},
+    ),
+    Wrong(
+        "wants a question mark",
+        "1",
+        "so that is a Question",
+        {'"end_turn" and text': '"end_turn" and "?" in text'},
+    ),
+    Wrong(
+        "sends the last 40 messages",
+        "1",
+        "lacks part",
+        {'"messages": history': '"messages": history[-41:]'},
+        read="send-the-results-back",
+    ),
+    Wrong(
+        "remembers the first tools",
+        "1",
+        "Your `tools` is wrong",
+        {
+            CONSTANT: CONSTANT + "KEPT = {}\n",
+            "for tool in tools],": "for tool in KEPT.setdefault(0, tools)],",
+        },
+    ),
+    Blamed(
+        "swallows its own typo",
+        "2",
+        "object has no attribute 'inputs' That exception comes from your own",
+        {RUN: RUN.replace("input", "inputs")},
+        read="errors-are-results",
+        at="output: Any",
+    ),
+    Wrong(
+        "clips a long answer",
+        "2",
+        "cut short: it has 10000",
+        {'"content": output}': '"content": output[:10000]}'},
+    ),
+    Wrong(
+        "drops wordless thinking",
+        "2",
+        "that have no words",
+        {KEPT: 'if getattr(each, "thinking", 1)'},
+    ),
+    Wrong(
+        "knows three kinds of block",
+        "2",
+        "redacted_thinking",
+        {KEPT: 'if each.type in ("text", "thinking", "tool_use")'},
+    ),
+    Wrong("accepts a mention of ok", "2", "Only exactly `ok`", {OK: 'answer.startswith("ok"):'}),
+    Wrong(
+        "caches answers",
+        "2",
+        "every call must be run",
+        {
+            CONSTANT: CONSTANT + "KEPT = {}\n",
+            RUN: f"KEPT.get(str(call.input)) or KEPT.setdefault(str(call.input), {RUN})",
+        },
+    ),
+    Wrong(
+        "takes an answer for an error",
+        "2",
+        "marked as an error",
+        {'"content": output}': '"content": output, "is_error": str(output).startswith("Error")}'},
+        read="errors-are-results",
+    ),
+    Wrong(
+        "runs calls backwards",
+        "3",
+        "wrong order",
+        {"for call in calls]": "for call in calls[::-1]][::-1]"},
+    ),
+    Wrong("answers ten calls", "3", "Nothing answers", {CALLS: CALLS + "[:10]"}),
+    Wrong(
+        "fills an empty answer",
+        "3",
+        "(nothing)",
+        {'"content": output}': '"content": output or "(nothing)"}'},
+        read="send-the-results-back",
+    ),
+    Wrong(
+        "ignores a name's case",
+        "4",
+        "did not ask",
+        {
+            "    by_name = {": "    call = call.model_copy(update={'name':"
+            " call.name.lower()})\n    by_name = {"
+        },
+    ),
+    Wrong(
+        "clips an error",
+        "4",
+        "does not name the cause",
+        {"failed: {error}": "failed: {str(error)[:500]}"},
+    ),
+    Wrong(
+        "swallows an exit",
+        "4",
+        "swallows SystemExit",
+        {"except Exception": "except (Exception, SystemExit)"},
+    ),
+    Wrong(
+        "stops at an error",
+        "4",
+        "must not end your loop",
+        {
+            "        if give_up and": "        if all('is_error' in"
+            " each for each in results) or give_up and"
+        },
+    ),
+    Wrong(
+        "counts the caller's turns",
+        "5",
+        "before this run began",
+        {
+            "range(MAX_ITERATIONS)": "range(MAX_ITERATIONS - (len(history)"
+            " > 9 and len(tools) > 1) * 2)"
+        },
+    ),
+    Wrong(
+        "forgets a sheet at the cap", "5", "That sheet stands", {"accepted or Failed(": "Failed("}
+    ),
+    Wrong(
+        "a stop sequence is a question",
+        "6",
+        "'stop_sequence' is no answer",
+        {'== "end_turn" and': 'in ("end_turn", "stop_sequence") and'},
+    ),
+    Wrong(
+        "a refusal undoes an ok",
+        "6",
+        "That sheet stands",
+        {"accepted or _last": "reply.stop_reason != 'refusal' and accepted or _last"},
+    ),
+    Wrong(
+        "a refusal is free",
+        "7",
+        "leaves out call 1",
+        {
+            "usage += _usage(reply)": "usage += Usage() if reply.stop_reason"
+            " == 'refusal' else _usage(reply)"
+        },
+    ),
+    Wrong(
+        "usage outlives a run",
+        "7",
+        "an earlier run's calls",
+        {
+            CONSTANT: CONSTANT + "usage = Usage()\n",
+            "history, usage = list(messages), Usage()": "global usage\n"
+            "    history = list(messages)",
+        },
+    ),
+    Wrong(
+        "compares the first problem",
+        "A",
+        "share a problem",
+        {REPEAT: "problems[:1] == last_problems[:1]"},
+    ),
+    Wrong(
+        "compares the last problem",
+        "A",
+        "share a problem",
+        {REPEAT: "problems[-1:] == last_problems[-1:]"},
+    ),
+    Wrong(
+        "an ok prevents giving up", "A", "does not give up", {REPEAT: f"{REPEAT} and not accepted"}
+    ),
+    Wrong(
+        "errors are problems",
+        "A",
+        "does not give up",
+        {'answer.startswith("Problems:")': 'answer != "ok"'},
+    ),
+    Wrong(
+        "hides an empty call", "B", "showed 3", {SHOWN: f"{SHOWN} and event.content_block.input"}
+    ),
+    Wrong(
+        "shows the server's calls",
+        "B",
+        "showed 5",
+        {SHOWN: 'hasattr(event.content_block, "input")'},
+    ),
+    Wrong(
+        "cannot give up on a stream",
+        "B",
+        "does not give up",
+        {"if give_up and": "if give_up and not show and"},
+    ),
+    Noted(
+        "sends a bare message",
+        "7",
+        "empty error result",
+        {'f"The tool failed: {error}"': "str(error)"},
+    ),
+    Noted(
+        "sends blocks as text",
+        "7",
+        "list of content blocks",
+        {'"content": output}': '"content": str(output)}'},
+    ),
+    Noted(
+        "takes any ok for a sheet",
+        "7",
+        "may answer `ok` too",
+        {'call.name == "submit_worksheet" and ': ""},
+    ),
+    Noted("sends blank text back", "7", "blank text block", {f" {KEPT}": ""}),
+]
+
+RIGHT = [
+    Right(
+        "has an attribute named like a helper, uses the beta endpoint, and sorts its problems",
+        {
+            CONSTANT: CONSTANT + "from types import SimpleNamespace\n",
+            "[_answer(call, tools) for": "[SimpleNamespace(tool_result=_answer(call,"
+            " tools)).tool_result for",
+            "client.messages.create": "client.beta.messages.create",
+            "client.messages.stream": "client.beta.messages.stream",
+            REPEAT: "sorted(problems) == sorted(last_problems)",
+        },
     ),
 ]

@@ -1,0 +1,89 @@
+"""What real servers do beyond chapter 1's contract. Missing one brings only a note."""
+
+from looplab.given.chats import PROMPT
+from looplab.proof import Draw, Scenario, Stage
+from looplab.scripted import Reply, cut, reply, say, text, thinking
+
+from .plays import Chat
+from .talks import NO_ANSWER, exchange
+from .terminal import Keyboard
+
+READ = 'See "What real servers do" in the lesson.'
+
+
+def _then_another_turn(draw: Draw, first: Reply, note: str) -> Scenario:
+    """However the first turn ends, the second must send what the twin's does."""
+    question, answer = exchange(draw)
+
+    def play(stage: Stage) -> object:
+        chat = Chat(stage)
+        chat.say(question)
+        return chat.say("Please try again.")
+
+    replies = [first, say(answer)]
+    return Scenario(play=play, replies=replies, expect=answer, beyond_contract=f"{note} {READ}")
+
+
+def a_blank_reply(draw: Draw) -> Scenario:
+    """A reply whose text is only white space is not saved."""
+    note = (
+        "A real reply can be only white space. Your code saved it, and the API refuses every "
+        "later request that holds it."
+    )
+    return _then_another_turn(draw, reply(thinking(), text("\n\n")), note)
+
+
+def a_blank_block_in_a_reply(draw: Draw) -> Scenario:
+    """A blank text block is left out of the reply that is saved."""
+    note = (
+        "A real reply can hold a blank text block among the others. The API refuses to take that "
+        "block back, so the rest must be saved without it, and your code did not do that."
+    )
+    return _then_another_turn(draw, reply(text(" \n"), text("Let me think about that.")), note)
+
+
+def half_a_refusal(draw: Draw) -> Scenario:
+    """What a reply had said before it was stopped as a refusal is not saved."""
+    note = (
+        "A real server can break off a reply with the stop_reason `refusal`. Your code kept the "
+        "fragment as if it were an answer."
+    )
+    return _then_another_turn(draw, say("To work that out, first", stop_reason="refusal"), note)
+
+
+def a_stream_with_no_events(draw: Draw) -> Scenario:
+    """With `careful`, a stream that ends before its first event raises NoAnswer."""
+    question, answer = exchange(draw)
+    return Scenario(
+        play=lambda stage: stage.attempt(
+            lambda: Chat(stage, careful=True).say(question), *[AssertionError] * (not stage.by_hand)
+        ),
+        replies=[cut(say(answer), after=0)],
+        expect=NO_ANSWER,
+        compare="prefix",
+        beyond_contract=(
+            "A real stream can end before its first event. The SDK then raises a bare "
+            f"AssertionError, and your careful turn did not raise NoAnswer. {READ}"
+        ),
+    )
+
+
+def a_prompt_that_shows(draw: Draw) -> Scenario:
+    """The prompt is flushed before the read."""
+
+    def play(stage: Stage) -> object:
+        if not stage.by_hand:
+            return [PROMPT]
+        keyboard = Keyboard(stage, "", terminal=True)
+        Chat(stage).screen_after([], keyboard)
+        return [visible for _, visible in keyboard._seen[:1]]
+
+    return Scenario(
+        play=play,
+        replies=[],
+        expect=[PROMPT],
+        beyond_contract=(
+            "A real terminal shows nothing until a newline or a flush. Your code did not flush "
+            'its prompt before it read. See "Track B" in the lesson.'
+        ),
+    )
