@@ -72,6 +72,8 @@ def _loose(block: Json) -> Json:
     free = "content" if block.get("is_error") else "signature"
     if block["type"] == "redacted_thinking" and block["data"].startswith("sig_"):
         free = "data"
+    if block["type"] == "tool_result":  # An empty answer may be no block, or one with no text.
+        block = {**block, "content": [x for x in block["content"] if x.get("text") != ""]}
     return {key: value for key, value in block.items() if key != free}
 
 

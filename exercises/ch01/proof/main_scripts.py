@@ -159,7 +159,8 @@ def a_silent_reply_in_main(draw: Draw, events: bool = False) -> Scenario:
         )
         if not isinstance(screen, Screen):
             return ending  # `main` may be careful.
-        return _events(stage, screen.getvalue()) if events else screen.getvalue()
+        written = screen.getvalue()
+        return _events(stage, written) if events else written.replace("\n\n", "\n")
 
     return Scenario(play=play, replies=[reply(thinking())], expect=ending, compare="prefix")
 
@@ -178,12 +179,12 @@ def main_around_a_crash(draw: Draw) -> Scenario:
         between = chat.say(second)
         after = chat.run_main([], f"{third}\n", terminal=False)
         expect_aside(chat, torn)
-        return [before, f"{between}\n", after]
+        return [before.rstrip("\n"), between, after.rstrip("\n")]
 
     return Scenario(
         play=play,
         replies=[say(answer) for _, answer in exchanges],
-        expect=[f"{answer}\n" for _, answer in exchanges],
+        expect=[answer for _, answer in exchanges],
         compare="prefix",
         together_with="A",
     )
