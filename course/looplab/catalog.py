@@ -16,7 +16,7 @@ class Task:
 
     id: str
     title: str
-    points: int
+    points: float
     writes: list[str]  # The functions whose bodies the starter leaves out.
     read: str  # The anchor of the lesson section that states it.
     hints: list[str]

@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
 from functools import partial
@@ -30,6 +31,7 @@ from tests.teaching.classes import (
     write,
     zipped,
 )
+from tests.teaching.practice import EARNS
 
 pytestmark = needs("bwrap")
 
@@ -95,26 +97,26 @@ def test_a_run_that_is_killed_resumes(tmp_path, monkeypatch, stop):
         process.send_signal(stop)
     assert not (tmp_path / "out/results/s2.json").exists()
 
-    proved, prove = [], scoring.prove
+    proved, prove = [], scoring.Prover.prove
 
-    def watched(lab, work, tests, hidden):
-        proved.extend(each.source[-2:] for each in work if not hidden)
-        return prove(lab, work, tests, hidden=hidden)
+    def watched(prover, work, *tests):
+        proved.append(work.source[-2:])
+        return prove(prover, work, *tests)
 
-    monkeypatch.setattr(scoring, "prove", watched)
+    monkeypatch.setattr(scoring.Prover, "prove", watched)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "tmp"))
     assert grade(tmp_path) == 0
     assert b"0\n" not in proved
     assert b"2\n" in proved
+    assert not list((tmp_path / "tmp").glob("looplab-grade-*"))
     assert set(totals(tmp_path / "out").values()) == {("graded", "100")}
 
 
-def test_a_new_seed_grades_again_and_the_graders_fault_is_no_zero(tmp_path, monkeypatch, capsys):
-    write(tmp_path / "class", {"s01.py": SOLUTION})
-    assert grade(tmp_path) == 0
-    monkeypatch.setattr(scoring, "prove", None)
-    assert grade(tmp_path, "--seed", 1) == 1
-    assert totals(tmp_path / "out") == {"s01": ("error", "")}
-    assert "The grader failed on 1 submission" in capsys.readouterr().err
+def test_a_new_seed_grades_everyone_again_from_the_folder(desk):
+    desk.grade({"s01.py": EARNS[80]})
+    assert desk.grade(None, "--seed", 1) == {"s01": "80"}
+    assert desk.result("s01")["seed"] == 1
+    assert json.loads(desk.text("history/s01/1/result.json"))["seed"] == 0
 
 
 def test_a_handout_grades_with_its_own_kit_and_shows_a_bar(tmp_path):

@@ -1,6 +1,7 @@
 """Whatever a student hands in, the right file is graded or the cause is named."""
 
 import os
+import tracemalloc
 import zipfile
 from contextlib import ExitStack
 
@@ -11,7 +12,7 @@ from looplab.teaching.intake import entries, unpacking
 from looplab.teaching.intake.downloads import read_download
 from looplab.teaching.intake.entries import Unreadable, in_folder
 from looplab.teaching.intake.picking import pick_modules
-from tests.teaching.classes import CH02, NO_CAP, PLACE, SOLUTION, STARTER, Link, write, zipped
+from tests.teaching.classes import CH01, CH02, NO_CAP, PLACE, SOLUTION, STARTER, Link, write, zipped
 
 MINE = NO_CAP + "# Mine.\n"
 OTHER = SOLUTION + "# Another.\n"
@@ -50,7 +51,11 @@ def pick(request, tmp_path):
 
 
 def graded(picked):
-    return picked.modules["ch02"][1].decode()
+    return picked.modules["ch02"].source.decode()
+
+
+def notes(picked):
+    return [*picked.modules["ch02"].notes, *picked.closed]
 
 
 @pytest.mark.parametrize(
@@ -73,7 +78,7 @@ def graded(picked):
 )
 def test_the_students_own_module_is_found_with_nothing_to_remark(pick, files):
     picked = pick(files)
-    assert (graded(picked), picked.notes, picked.doubts) == (MINE, [], [])
+    assert (graded(picked), notes(picked)) == (MINE, [])
 
 
 @pytest.mark.parametrize(
@@ -83,7 +88,7 @@ def test_the_students_own_module_is_found_with_nothing_to_remark(pick, files):
 def test_a_renamed_module_is_graded_with_a_note(pick, name):
     picked = pick({name: MINE, "with_runner.py": TWIN, "helpers.py": "def helper(): pass"})
     assert graded(picked) == MINE
-    assert name in picked.notes[0]
+    assert name in notes(picked)[0]
 
 
 @pytest.mark.parametrize(
@@ -98,14 +103,39 @@ def test_a_renamed_module_is_graded_with_a_note(pick, name):
 def test_a_choice_between_files_is_noted(pick, files, passed_over):
     picked = pick(files)
     assert graded(picked) == MINE
-    assert passed_over in picked.notes[0]
+    assert passed_over in notes(picked)[0]
 
 
 @pytest.mark.parametrize("names", [("v1.py", "v2.py"), (f"a/{PLACE}", f"b/{PLACE}")])
 def test_two_files_that_fit_are_named_and_neither_is_graded(pick, names):
     picked = pick(dict(zip(names, (MINE, OTHER), strict=True)))
     assert not picked.modules
-    assert all(name in picked.doubts[0] for name in names)
+    assert all(name in picked.unsure["ch02"] for name in names)
+
+
+def test_an_edited_copy_beside_the_module_is_named_for_a_look(pick):
+    picked = pick({"manual_loop.py": MINE, "manual_loop (1).py": OTHER})
+    assert graded(picked) == MINE
+    assert picked.modules["ch02"].look == notes(picked)
+    assert "manual_loop (1).py" in notes(picked)[0]
+
+
+def test_the_helpers_beside_the_module_travel_with_it(pick):
+    files = {
+        PLACE: MINE + "from . import mine\nimport json, with_runner\n",
+        "exercises/ch02/mine.py": "import deeper",
+        "exercises/ch02/deeper.py": "",
+        "exercises/ch02/unused.py": "",
+        "exercises/ch02/with_runner.py": TWIN,
+        "exercises/ch01/mine.py": "Another chapter's.",
+    }
+    assert pick(files).modules["ch02"].helpers == {"mine.py": b"import deeper", "deeper.py": b""}
+
+
+@pytest.mark.parametrize(("other", "is_sure"), [("notes.md", True), ("chat.ipynb", False)])
+def test_a_chapter_is_absent_only_if_nothing_could_hold_it(tmp_path, other, is_sure):
+    picked = pick_modules(in_folder(write(tmp_path, {PLACE: MINE, other: ""})), [CH01, CH02])
+    assert list(picked.absent if is_sure else picked.unsure) == ["ch01"]
 
 
 def test_a_renamed_starter_is_still_the_module(pick):
@@ -119,7 +149,7 @@ def test_the_solutions_copy_is_never_graded(pick):
 def test_a_checkout_without_the_module_says_why_the_solution_was_left(pick):
     picked = pick({name: data for name, data in CHECKOUT.items() if name != PLACE})
     assert not picked.modules
-    assert "never graded" in picked.doubts[0]
+    assert "never graded" in picked.unsure["ch02"]
 
 
 @pytest.mark.parametrize(
@@ -247,6 +277,82 @@ def test_a_canvas_download(read):
         "a1B2c": ("", True, MINE),
         "77777": ("", False, OTHER),
     }
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("submission-2.zip", "submission-3.zip"),
+        ("submission.zip", "submission-1.zip"),
+        ("manual_loop-9.py", "manual_loop-10.py"),
+    ],
+)
+def test_a_later_canvas_upload_replaces_the_one_of_its_name(read, first, later):
+    old, new = (zipped({PLACE: each}) if ".zip" in first else each for each in (OTHER, MINE))
+    assert read({f"a_11_999_{first}": old, f"a_LATE_11_1001_{later}": new}) == {
+        "11": ("a", True, MINE)
+    }
+
+
+def test_numbered_canvas_files_may_be_two_chapters(tmp_path):
+    chat = CH01.solution_file.read_bytes()
+    write(tmp_path, {"a_11_901_chapter-1.py": chat, "a_11_902_chapter-2.py": MINE})
+    with ExitStack() as keep:
+        (only,) = read_download(tmp_path, [], keep).submissions
+    assert list(pick_modules(only.entries, [CH01, CH02]).modules) == ["ch01", "ch02"]
+
+
+@pytest.mark.parametrize(
+    ("name", "ids", "student"),
+    [
+        ("student_3_103_9004_chat.py", [], "103"),
+        ("student_3_103_9004_chat.py", ["3", "103"], "103"),
+        ("student_3_LATE_103_9004_chat.py", [], "103"),
+        ("student_3_103_text.html", [], "103"),
+        ("class_2027_103_9004_chat.py", ["103"], "103"),
+        ("student_103_9004_2_chat.py", [], "103"),
+        ("student_103_9004_20261002_chat.py", [], "103"),
+        ("student_7_9004_105_chat.py", ["7", "105"], "7"),
+    ],
+)
+def test_a_number_in_a_canvas_name_is_not_taken_for_the_id(tmp_path, name, ids, student):
+    with ExitStack() as keep:
+        (only,) = read_download(write(tmp_path, {name: ""}), [], keep, ids=ids).submissions
+    assert only.student == student
+
+
+def test_a_zip_may_be_wide_have_a_comment_and_follow_something_else(tmp_path, monkeypatch):
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 1)  # So that every number takes its wide form.
+    with zipfile.ZipFile(file := tmp_path / "class.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = b"A comment"
+        for name in ("s1/a.txt", f"s2/{PLACE}", f"s1/{PLACE}", "s3/"):  # s1 is in two stretches.
+            archive.writestr(name, f"{MINE}# {name[:2]}")
+    file.write_bytes(b"#!/bin/sh\n" + file.read_bytes())
+    with ExitStack() as keep:
+        first, second, empty = read_download(file, [], keep).submissions
+        assert [graded(pick_modules(each.entries, [CH02]))[-2:] for each in (first, second)] == [
+            "s1",
+            "s2",
+        ]
+        assert not pick_modules(empty.entries, [CH02]).modules
+
+
+def test_a_class_that_zips_its_environments_takes_no_memory_for_them(tmp_path):
+    def peak(students):
+        files = {PLACE: MINE} | {f".venv/lib/site-packages/m{n}.py": "" for n in range(200)}
+        everyone = {f"s{n}/{name}": data for n in range(students) for name, data in files.items()}
+        (tmp_path / "class.zip").write_bytes(zipped(everyone, zipfile.ZIP_STORED))
+        tracemalloc.start()
+        with ExitStack() as keep:
+            found = read_download(tmp_path / "class.zip", [], keep).submissions
+            assert [graded(pick_modules(each.entries, [CH02])) == MINE for each in found] == [
+                True
+            ] * students
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(30) - peak(3) < 27 * 3000  # A record for each file would be 100,000 a student.
 
 
 def test_a_moodle_download(read):

@@ -4,11 +4,14 @@ import pytest
 
 from looplab.catalog import CourseError
 from looplab.teaching.assignment import Choices
+from looplab.teaching.intake.entries import Entry
 from looplab.teaching.intake.layouts import Submission
-from looplab.teaching.outputs.picture import Picture
-from looplab.teaching.outputs.sheets import gradebook, grades
-from looplab.teaching.results import ChapterScore, Result
-from looplab.teaching.rosters.matching import enrol
+from looplab.teaching.outputs.gradebook import Ledger, gradebook
+from looplab.teaching.outputs.sheets import grades
+from looplab.teaching.outputs.summary import ClassSummary
+from looplab.teaching.results import ChapterScore, StudentResult
+from looplab.teaching.rosters.matching import Enrolment, teams_of
+from looplab.teaching.rosters.people import People
 from looplab.teaching.rosters.reading import read_roster
 from tests.teaching.classes import CH02, rows_of
 
@@ -64,23 +67,35 @@ def read(tmp_path):
     return read
 
 
-def picture_of(*totals, name=""):
-    picture = Picture(Choices([CH02], "AB"))
+def summary_of(*totals, name=""):
+    summary = ClassSummary(Choices([CH02], "AB"))
     for student, total in enumerate(totals, 11):
         chapter = ChapterScore(id="ch02", title="", points=total or 0, possible=100, tasks=[])
         about = {"student": str(student), "name": name, "course_version": "0", "seed": 0}
         status, chapters = ("error", []) if total is None else ("graded", [chapter])
-        picture.add(Result(**about, status=status, total=total, possible=100, chapters=chapters))
-    return picture
+        summary.add(
+            StudentResult(**about, status=status, total=total, possible=100, chapters=chapters)
+        )
+    return summary
 
 
 @pytest.fixture
 def filled(tmp_path):
+    ledger = Ledger()
+
     def filled(roster, *totals):
-        (tmp_path / "out.csv").write_bytes(gradebook(roster, picture_of(*totals)))
+        (tmp_path / "out.csv").write_bytes(gradebook(roster, summary_of(*totals), ledger, False))
         return rows_of(tmp_path / "out.csv", roster.table.delimiter)
 
     return filled
+
+
+def enrol(submissions, roster):
+    """Everyone's submission, and the ids of those who are not on the roster."""
+    ids = frozenset(member.student for member in roster.members)
+    teams = teams_of(submissions, Enrolment(People(roster.members), ids, roster.system))
+    everyone = [team.submission for team in teams]
+    return everyone, [each.student for each in everyone if each.student not in ids]
 
 
 @pytest.mark.parametrize("saved", SAVED)
@@ -113,6 +128,12 @@ def test_a_roster_reads_the_same_however_it_was_saved(read, text, saved):
 def test_a_roster_that_cannot_be_read_names_the_cause(read, data, says):
     with pytest.raises(CourseError, match=says):
         read(data)
+
+
+def test_a_canvas_gradebook_may_have_first_and_last_names_apart(read, filled):
+    text = "LastName,FirstName,ID,SIS Login ID,Loops (5)\n Points Possible,,,,10\nAbel,Ann,11,a,\n"
+    assert [(each.student, each.name) for each in read(text).members] == [("11", "Abel, Ann")]
+    assert list(filled(read(text), 85)[1].values()) == ["Abel", "Ann", "11", "a", "8.50"]
 
 
 def test_a_canvas_gradebook_is_scaled_and_keeps_all_else(read, filled):
@@ -155,14 +176,14 @@ def test_a_submission_finds_its_member(read, handed_in_as):
 
 
 def test_a_guess_never_joins_a_members_own_work(read):
-    found = [Submission("not-11", entries=["theirs"]), Submission("11", entries=["own"])]
+    found = [Submission(id, entries=[Entry((id,))]) for id in ("not-11", "11")]
     everyone, strangers = enrol(found, read(PLAIN))
-    assert (everyone[0].entries, strangers) == (["own"], ["not-11"])
+    assert (everyone[0].entries, strangers) == ([Entry(("11",))], ["not-11"])
 
 
 @pytest.mark.parametrize(("text", "strangers"), [(PLAIN, []), (CANVAS, ["77"])])
 def test_an_lms_name_matches_on_a_plain_roster_alone(read, text, strangers):
-    assert enrol([Submission("77", "02student")], read(text))[1] == strangers
+    assert enrol([Submission("77", "02student", system="canvas")], read(text))[1] == strangers
 
 
 def test_a_name_that_two_members_share_matches_neither(read):
@@ -171,7 +192,7 @@ def test_a_name_that_two_members_share_matches_neither(read):
 
 
 def test_grades_keep_a_formula_as_text_and_show_no_figure_for_an_error(tmp_path):
-    (tmp_path / "grades.csv").write_bytes(grades(picture_of(85, None, name="=1+1")))
+    (tmp_path / "grades.csv").write_bytes(grades(summary_of(85, None, name="=1+1")))
     first, second = rows_of(tmp_path / "grades.csv")
-    assert list(first) == "student name status late ch02 total possible notes".split()  # noqa: SIM905
+    assert ",".join(first).startswith("student,name,status,late,ch02,total,possible,notes,")
     assert (first["name"], first["total"], second["total"]) == ("'=1+1", "85", "")

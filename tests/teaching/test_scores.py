@@ -8,7 +8,7 @@ from looplab.catalog import CourseError
 from looplab.teaching.assignment import Choices, choose, prepare
 from looplab.teaching.intake.entries import in_folder
 from looplab.teaching.intake.layouts import Submission
-from looplab.teaching.outputs.pages import feedback_page
+from looplab.teaching.outputs.pages import feedback_page, staff_page
 from looplab.teaching.sandbox.launch import Lab
 from looplab.teaching.scoring import Grader
 from maintain.edits import edited, solution_of
@@ -57,8 +57,8 @@ def grader_for(folder, chapters, tracks="AB", hidden=None):
     ids=["byte-order mark", "utf-16", "cp1252"],
 )
 def test_an_encoding_or_a_stray_line_costs_nothing(grader, tmp_path, source, note):
-    result, modules = grader.grade(submission(tmp_path, source))
-    assert (result.total, result.look, modules) == (100, [], {"manual_loop.py": source})
+    result, work = grader.grade(submission(tmp_path, source))
+    assert (result.total, result.look, work.chapters["ch02"].source) == (100, [], source)
     assert note in " ".join(result.notes)
 
 
@@ -105,7 +105,7 @@ def test_a_syntax_error_costs_its_own_chapter_and_only_a_changed_chapter_is_prov
     result.chapters[1].notes = ["Kept from the first run."]
     files["chat.py"] = solution_of(CH01)
     again, _ = grader.grade(
-        Submission("s", entries=in_folder(write(tmp_path / "s", files))), result
+        Submission("s", entries=in_folder(write(tmp_path / "s", files))), result.chapters
     )
     assert (again.total, again.notes) == (170, ["ch02: Kept from the first run."])
 
@@ -132,6 +132,7 @@ def test_a_hidden_test_costs_its_task_and_nothing_of_it_reaches_the_student(tmp_
     assert "Secret question" in result.model_dump_json()
     assert "instructor&#39;s own" in page
     assert "ValueError: []" in page
+    assert b"Secret question" in staff_page(result, {})
     assert "secret" not in page.lower()
 
 

@@ -3,19 +3,22 @@
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from looplab.catalog import CourseError, find_root
+from looplab.catalog import CourseError
 from looplab.text import count, printable
 
 if TYPE_CHECKING:
-    from looplab.teaching.assignment import Choices
-    from looplab.teaching.outputs.picture import Picture
+    from looplab.teaching.options import Options
+    from looplab.teaching.outputs.summary import ClassSummary
 
 app = typer.Typer()
+
+MOST_LISTED = 20  # In the terminal. The report has them all.
 
 Chapters = Annotated[
     list[str] | None, typer.Option(metavar="LIST", help="Such as ch02,ch03. By default, all.")
@@ -25,7 +28,8 @@ Tracks = Annotated[
     typer.Option(metavar="LIST", help="The tracks that count: a,b (default), a, b or none."),
 ]
 Seed = Annotated[
-    int, typer.Option(metavar="N", help="Vary the scripts. Students see 0, so keep yours private.")
+    int | None,
+    typer.Option(metavar="N", help="Vary the scripts. Students see 0, so keep yours private."),
 ]
 ExtraTests = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Hidden tests, in a folder for each chapter.")
@@ -34,6 +38,20 @@ Course = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Grade by this course folder, not the one looplab came with."),
 ]
+Weights = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Your own points for chapters and tasks.")
+]
+Adjustments = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", help="Points to set or add, with reasons. May be repeated."),
+]
+Groups = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Canvas's group export, or a plain list.")
+]
+Roster = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="A class list, Canvas gradebook or Moodle worksheet."),
+]
 NoSandbox = Annotated[
     bool, typer.Option("--no-sandbox", help="Run the code with access to your files and network.")
 ]
@@ -41,24 +59,28 @@ NoSandbox = Annotated[
 
 @app.command()
 def grade(
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where grades and feedback go.")],
     path: Annotated[
-        Path,
+        Path | None,
         typer.Argument(
             metavar="PATH",
-            help="A folder or zip of submissions: plain, from Canvas or from Moodle.",
+            help="A folder or zip of submissions: plain, or from Canvas, Moodle or Gradescope.",
         ),
-    ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where grades and feedback go.")],
+    ] = None,
     chapters: Chapters = None,
     tracks: Tracks = None,
-    roster: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A class list, Canvas gradebook or Moodle worksheet."),
-    ] = None,
+    roster: Roster = None,
     column: Annotated[
         str | None, typer.Option(metavar="TITLE", help="The Canvas assignment to fill in.")
     ] = None,
-    seed: Seed = 0,
+    groups: Groups = None,
+    weights: Weights = None,
+    adjustments: Adjustments = None,
+    overwrite_grades: Annotated[
+        bool,
+        typer.Option("--overwrite-grades", help="Replace grades that were entered in the LMS."),
+    ] = False,
+    seed: Seed = None,
     extra_tests: ExtraTests = None,
     course: Course = None,
     jobs: Annotated[
@@ -67,22 +89,34 @@ def grade(
     ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Grade a class. Run it again to resume, or to grade only what has changed."""
+    """Grade a class. Run it again to resume, or to add late work or adjustments.
+
+    The --out folder keeps everyone who has been graded, and remembers the options.
+    """
     from looplab.teaching.grading import Machine, grade_class
-    from looplab.teaching.rosters.reading import read_roster
 
     if column and not roster:
         raise CourseError("--column needs a Canvas gradebook: add --roster FILE.")
-    choices = _choices(course, chapters, tracks, seed, extra_tests)
-    members = read_roster(roster.expanduser(), column) if roster else None
+    options = _options(
+        chapters,
+        tracks,
+        seed,
+        adjustments,
+        extra_tests=extra_tests,
+        course=course,
+        weights=weights,
+        groups=groups,
+        roster=roster,
+    )
+    options = replace(options, column=column, overwrite_grades=overwrite_grades)
     machine, out = Machine(jobs, sandboxed=not no_sandbox), out.expanduser()
     with _progress_bar() as on_progress:
-        picture = grade_class(path.expanduser(), out, choices, members, machine, on_progress)
-    for line in _summary(picture, out, filled_in=bool(members and members.slots)):
+        summary = grade_class(path and path.expanduser(), out, options, machine, on_progress)
+    for line in _summary(summary, out):
         print(printable(line))
-    if failed := picture.statuses["error"]:
-        number = count(failed, "submission")
-        raise CourseError(f"The grader failed on {number}: see the notes, and run it again.")
+    if summary.failed:
+        number = count(len(summary.failed), "submission")
+        raise CourseError(f"The grader failed on {number}: see the report, and run it again.")
 
 
 @app.command()
@@ -90,17 +124,34 @@ def gradescope(
     out: Annotated[Path, typer.Option(metavar="ZIP", help="The file to write.")],
     chapters: Chapters = None,
     tracks: Tracks = None,
-    seed: Seed = 0,
+    weights: Weights = None,
+    adjustments: Adjustments = None,
+    roster: Roster = None,
+    groups: Groups = None,
+    seed: Seed = None,
     extra_tests: ExtraTests = None,
     course: Course = None,
+    minutes: Annotated[
+        int, typer.Option(metavar="N", min=2, help="The assignment's autograder timeout.")
+    ] = 10,
 ) -> None:
     """Write a Gradescope autograder. Upload it to a programming assignment."""
     from looplab.teaching.gradescope.building import write_autograder
+    from looplab.teaching.results import figure
 
-    choices = _choices(course, chapters, tracks, seed, extra_tests)
-    write_autograder(out.expanduser(), choices)
-    points = sum(task.points for each in choices.chapters for task in choices.tasks(each))
-    ids = ", ".join(chapter.id for chapter in choices.chapters)
+    options = _options(
+        chapters,
+        tracks,
+        seed,
+        adjustments,
+        extra_tests=extra_tests,
+        course=course,
+        weights=weights,
+        groups=groups,
+        roster=roster,
+    )
+    worth = write_autograder(out.expanduser(), options, minutes)
+    ids, points = ", ".join(worth.tasks), figure(worth.of())
     print(printable(f"Wrote {out} for {ids}. Set the assignment's autograder points to {points}."))
 
 
@@ -121,24 +172,21 @@ def sample_class(
     words += ["--course", course, *(["--no-sandbox"] if no_sandbox else [])]
     print("Made up a class, and a practice chapter for it to hand in. Now running:\n")
     print(printable(f"    {shlex.join(map(str, words))}\n"), flush=True)
-    grade(download, folder / "graded", roster=roster, course=course, no_sandbox=no_sandbox)
+    grade(folder / "graded", download, roster=roster, course=course, no_sandbox=no_sandbox)
 
 
-def _choices(
-    course: Path | None,
+def _options(
     chapters: list[str] | None,
     tracks: str | None,
-    seed: int,
-    tests: Path | None,
-) -> "Choices":
-    from looplab.teaching.assignment import choose
-    from looplab.teaching.handout import material_root
+    seed: int | None,
+    adjustments: list[Path] | None,
+    **paths: Path | None,
+) -> "Options":
+    from looplab.teaching.options import Options
 
-    if course and not (course := course.expanduser()).is_dir():
-        raise CourseError(f"--course {course}: there is no such folder.")
-    root = find_root(course) if course else material_root()
-    names = ",".join(chapters) if chapters else None
-    return choose(root, names, tracks, seed, tests and tests.expanduser())
+    given: dict[str, Any] = {name: path.expanduser() for name, path in paths.items() if path}
+    given["adjustments"] = [each.expanduser() for each in adjustments or ()]
+    return Options(",".join(chapters) if chapters else None, tracks, seed, **given)
 
 
 @contextmanager
@@ -166,17 +214,29 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
         yield show
 
 
-def _summary(picture: "Picture", out: Path, *, filled_in: bool) -> Iterator[str]:
-    statuses = ", ".join(f"{number} {status}" for status, number in picture.statuses.most_common())
-    yield f"{count(len(picture.rows), 'student')}: {statuses}."
-    if picture.middle:
-        yield f"Points: {picture.middle}."
-    yield from picture.warnings
-    if picture.to_look_at:
-        yield f"The report lists {count(len(picture.to_look_at), 'submission')} to look at."
+def _summary(summary: "ClassSummary", out: Path) -> Iterator[str]:
+    statuses = ", ".join(f"{number} {status}" for status, number in summary.statuses.most_common())
+    yield f"{count(len(summary.results), 'student')}: {statuses}."
+    if summary.middle:
+        yield f"Points: {summary.middle}."
+    yield from (*summary.facts, *summary.warnings)
+    if summary.to_look_at:
+        yield f"The report lists {count(len(summary.to_look_at), 'submission')} to look at."
+    blank = {
+        each.student: each.look[-1]
+        for each in summary.to_look_at
+        if each.total is None and each.status != "error"
+    }
+    for title, remarks in {
+        "Left with no grade:": blank,
+        "Grades that were in the LMS already (see --overwrite-grades):": summary.in_lms,
+        "Changed since the last run:": summary.changes,
+    }.items():
+        yield from ("", title) if remarks else ()
+        for student, remark in list(remarks.items())[:MOST_LISTED]:
+            name = summary.results[student].name
+            yield f"  {f'{name} ({student})' if name else student}: {remark}"
+        if len(remarks) > MOST_LISTED:
+            yield f"  The report has {len(remarks) - MOST_LISTED} more."
     yield ""
-    yield f"Report     {out / 'report.html'}"
-    yield f"Grades     {out / 'grades.csv'}"
-    if filled_in:
-        yield f"To import  {out / 'gradebook.csv'}"
-    yield f"Feedback   {out / 'feedback'}"
+    yield from (f"{purpose:10} {out / name}" for purpose, name in summary.written.items())

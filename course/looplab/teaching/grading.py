@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
@@ -11,19 +10,24 @@ from pathlib import Path
 
 from looplab.catalog import CourseError, chapters
 from looplab.teaching.assignment import Choices, prepare
+from looplab.teaching.enrolling import enrolment_of, finder
 from looplab.teaching.intake.downloads import read_download
-from looplab.teaching.intake.layouts import Submission
-from looplab.teaching.outputs.folder import OutFolder, open_folder
-from looplab.teaching.outputs.pages import feedback_page, report_page
-from looplab.teaching.outputs.picture import Picture
-from looplab.teaching.outputs.sheets import gradebook, grades
-from looplab.teaching.rosters.matching import enrol
-from looplab.teaching.rosters.records import Roster
+from looplab.teaching.marks.adjustments import Decisions, by_student, merged, read_adjustments
+from looplab.teaching.marks.weights import read_weights, weigh
+from looplab.teaching.options import NONE, Options, carried_over, choices_of
+from looplab.teaching.outputs.folder import OutFolder
+from looplab.teaching.outputs.publishing import facts_of, other_course, publish, warnings_of
+from looplab.teaching.outputs.summary import ClassSummary
+from looplab.teaching.outputs.words import sections_of
+from looplab.teaching.recording import Recorder
+from looplab.teaching.rosters.matching import Team, teams_of
+from looplab.teaching.rosters.people import People
+from looplab.teaching.rosters.reading import read_roster
 from looplab.teaching.sandbox import bubblewrap
 from looplab.teaching.sandbox.launch import Lab
 from looplab.teaching.sandbox.processes import Limits
 from looplab.teaching.scoring import Grader
-from looplab.text import count
+from looplab.teaching.scratch import scratch_folder
 
 
 @dataclass(frozen=True)
@@ -36,42 +40,78 @@ class Machine:
 
 
 def grade_class(
-    path: Path,
+    path: Path | None,
     out: Path,
-    choices: Choices,
-    roster: Roster | None,
+    options: Options,
     machine: Machine,
     on_progress: Callable[[int, int], None] = lambda done, of: None,
-) -> Picture:
-    """Write everything under `out`, and return the class's figures."""
-    root = choices.chapters[0].root
-    if out.resolve() == path.resolve():
+) -> ClassSummary:
+    """Add the work at `path` to `out`, and bring all of it up to date.
+
+    Every file of the instructor's is read and checked before anything is written.
+    """
+    if path and out.resolve() == path.resolve():
         raise CourseError("--out is the folder of submissions. Name a folder of its own.")
-    own = [each for each in (out, choices.extra_tests, roster and roster.table.file) if each]
     with ExitStack() as keep:
+        folder = OutFolder(out, keep)
+        memory = folder.memory()
+        if not path and not memory.chapters:
+            raise CourseError(f"Nothing has been graded into {out} yet. Name the submissions.")
+        choices = choices_of(options, memory)
+        root = choices.chapters[0].root
+        if options.weights:
+            memory.weights = (
+                [] if options.weights == NONE else read_weights(options.weights, choices)
+            )
+        weights = weigh(choices, memory.weights)
+        roster = read_roster(options.roster, options.column) if options.roster else None
+        enrolment = enrolment_of(options, roster, memory, folder.people(memory))
+        own = [out, *options.files, *filter(None, [choices.extra_tests])]
         modules = [chapter.student_file.name for chapter in chapters(root)]
-        download = read_download(path, modules, keep, leave_out=own)
-        submissions = download.submissions
-        strangers: list[str] = []
-        if roster:
-            submissions, strangers = enrol(submissions, roster)
+        download = (
+            read_download(path, modules, keep, own, enrolment.people.members) if path else None
+        )
+        teams = teams_of(download.submissions if download else [], enrolment)
+        memory.adjustments = _decisions(options, memory.adjustments, choices, teams)
+        adjustments = by_student(memory.adjustments, weights)
+
         _check_programs(machine.sandboxed)
-        folder = open_folder(out, keep)
-        on_progress(0, len(submissions))
-        scratch = Path(keep.enter_context(tempfile.TemporaryDirectory(prefix="looplab-grade-")))
-        private = [path, root, scratch, *own]
-        lab = Lab(scratch.resolve(), choices.seed, machine.sandboxed, private, machine.limits)
-        grader = Grader(prepare(choices, lab), lab)
-        _grade_all(grader, submissions, set(strangers), folder, machine.jobs, on_progress)
-        picture = Picture(choices)
-        for submission in submissions:
-            picture.add(folder.result_of(submission.student))
-        picture.warnings += _warnings(download.ignored, strangers, roster, folder)
-        folder.write("grades.csv", grades(picture))
-        if roster and roster.slots:
-            folder.write("gradebook.csv", gradebook(roster, picture))
-        folder.write("report.html", report_page(picture))
-        return picture
+        on_progress(0, len(teams))
+        scratch = scratch_folder(keep)
+        private = [*filter(None, [path]), root, scratch, *own]
+        lab = Lab(scratch, choices.seed, machine.sandboxed, private, machine.limits)
+        keep.callback(lab.nursery.close)
+        grader = Grader(prepare(choices, lab), lab, weights, sections_of(choices.chapters))
+
+        present = {member.student for team in teams for member in team.members}
+        everyone = [each for each in enrolment.people.members.values() if each.student in present]
+        memory.others = [each for each in everyone if each.student not in enrolment.on_roster]
+        folder.claim()
+        folder.remember(memory)
+        recorder = Recorder(grader, folder, adjustments, enrolment.on_roster)
+        _grade_all(recorder, teams, machine.jobs, on_progress)
+
+        summary = ClassSummary(choices, failed=recorder.failed)
+        summary.facts = facts_of(choices, grader.assignment, carried_over(options, memory))
+        summary.warnings = [] if memory.course else other_course(choices)
+        summary.warnings += warnings_of(download, enrolment, recorder.passed_over)
+        students = [each.student for each in everyone]
+        publish(folder, students, summary, memory, weights, roster, options.overwrite_grades)
+        return summary
+
+
+def _decisions(
+    options: Options, kept: Decisions, choices: Choices, teams: Sequence[Team]
+) -> Decisions:
+    """Those of earlier runs, and the new."""
+    renamed = {old: new for team in teams for old, new in team.formerly.items()}
+    for decision in (each for own in kept.values() for each in own):
+        decision.student = renamed.get(decision.student, decision.student)
+    people = People(member for team in teams for member in team.members)
+    groups = {m.student: name for t in teams if (name := t.submission.group) for m in t.members}
+    files = [each for each in options.adjustments if each != NONE]
+    given = read_adjustments(files, choices, finder(people, groups))
+    return merged({} if NONE in options.adjustments else kept, given)
 
 
 def _check_programs(sandboxed: bool) -> None:
@@ -85,49 +125,22 @@ def _check_programs(sandboxed: bool) -> None:
 
 
 def _grade_all(
-    grader: Grader,
-    submissions: Sequence[Submission],
-    strangers: set[str],
-    folder: OutFolder,
+    recorder: Recorder,
+    teams: Sequence[Team],
     jobs: int | None,
     on_progress: Callable[[int, int], None],
 ) -> None:
-    def grade_one(submission: Submission) -> None:
-        result, modules = grader.grade(submission, folder.earlier(submission.student))
-        if submission.student in strangers:
-            result.notes.append("Not on the roster.")
-            result.look.append(result.notes[-1])
-        folder.save(result, modules, feedback_page(result))
-
     with ThreadPoolExecutor(jobs or _cores()) as pool:
         try:
-            waiting = [pool.submit(grade_one, submission) for submission in submissions]
+            waiting = [pool.submit(recorder.record, team) for team in teams]
             for done, future in enumerate(as_completed(waiting), 1):
                 future.result()
-                on_progress(done, len(submissions))
+                on_progress(done, len(teams))
         finally:
-            grader.lab.cancel.set()
+            recorder.grader.lab.cancel.set()
             pool.shutdown(cancel_futures=True)
 
 
 def _cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
     return len(affinity(0)) if affinity else os.cpu_count() or 1
-
-
-def _warnings(
-    ignored: Sequence[str], strangers: Sequence[str], roster: Roster | None, folder: OutFolder
-) -> list[str]:
-    warnings = []
-    if ignored:
-        warnings.append(f"Left out, as nobody's submission: {_some(ignored)}.")
-    if strangers:
-        number = count(len(strangers), "submission")
-        warnings.append(f"{number} matched nobody on the roster: {_some(strangers)}.")
-    if not (roster and roster.slots) and (folder.path / "gradebook.csv").exists():
-        warnings.append("gradebook.csv is from an earlier run. Pass --roster to fill it in anew.")
-    return warnings
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if len(names) > 5 else "")

@@ -1,23 +1,24 @@
 """Grade one submission: pick its modules, prove those that are new, and add up the points."""
 
 import hashlib
-import threading
+import platform
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from looplab.catalog import Chapter, find_chapter
 from looplab.runs.verdicts import Verdict, status_of
 from looplab.teaching.assignment import Assignment, Plan
-from looplab.teaching.intake.entries import Unreadable
 from looplab.teaching.intake.layouts import Submission
-from looplab.teaching.intake.picking import pick_modules
-from looplab.teaching.results import ChapterScore, Outcome, Result, TaskScore
+from looplab.teaching.latest import ChapterWork, Portfolio, updated
+from looplab.teaching.marks.totals import Weights, add_up
+from looplab.teaching.outputs.words import Sections, without_paths
+from looplab.teaching.remarks import explain_standing
+from looplab.teaching.results import Adjustment, ChapterScore, Outcome, StudentResult, TaskScore
 from looplab.teaching.sandbox.launch import Lab, Work
 from looplab.teaching.sandbox.processes import Cancelled
 from looplab.teaching.sandbox.proving import STOPPED, Proved, Prover, function_of
 from looplab.text import one_line, printable
 
-Modules = dict[str, bytes]  # By file name.
 # A module can end this way for want of something on the grader's machine, or by foul play.
 WORTH_A_LOOK = {
     STOPPED: "was stopped by the grader's limits",
@@ -31,83 +32,77 @@ WORTH_A_LOOK = {
 class Grader:
     """Grades submissions of one assignment. Threads may share it."""
 
-    def __init__(self, assignment: Assignment, lab: Lab) -> None:
+    def __init__(
+        self,
+        assignment: Assignment,
+        lab: Lab,
+        weights: Weights | None = None,
+        sections: Sections | None = None,
+    ) -> None:
         self.assignment, self.lab = assignment, lab
         self.plans = {plan.chapter: plan for plan in assignment.plans}
         self.chapters = [find_chapter(lab.folder / "open", id) for id in self.plans]
+        self.weights = weights or Weights(
+            tasks={
+                each.id: {id: each.task(id).points for id in self.plans[each.id].tasks}
+                for each in self.chapters
+            }
+        )
+        self.discreet = without_paths([lab.folder, *lab.private])
+        self.sections = sections or {}
         self._prover = Prover(lab)
-        self._reading = threading.Lock()  # Threads cannot safely share the class's zip.
 
     def grade(
-        self, submission: Submission, earlier: Result | None = None
-    ) -> tuple[Result, Modules]:
-        """A result, whatever goes wrong. What `earlier` holds of unchanged modules is kept."""
-        unscored = [_score(chapter, self.plans[chapter.id], []) for chapter in self.chapters]
-        result = Result(
+        self,
+        submission: Submission,
+        known: Sequence[ChapterScore] = (),
+        kept: Portfolio | None = None,
+        adjustments: Sequence[Adjustment] = (),
+    ) -> tuple[StudentResult, Portfolio]:
+        """A result, whatever goes wrong, for the later of the submission and what is `kept`.
+
+        A module whose score is `known` is not proved again.
+        """
+        result = StudentResult(
             course_version=self.assignment.course_version,
             seed=self.assignment.seed,
+            python=platform.python_version(),
             student=printable(submission.student),
             name=printable(submission.name),
-            status="missing",
-            late=submission.late,
-            possible=sum(each.possible for each in unscored),
-            notes=list(submission.notes),
+            status="error",
+            possible=0,
         )
+        portfolio = kept or Portfolio()
         try:
-            modules = self._fill_in(result, submission, unscored, earlier)
+            portfolio = updated(portfolio, submission, self.chapters)
+            scores = self._scores(portfolio.chapters, known)
         except Cancelled:
             raise
-        except Unreadable as error:
-            result.status, problem = "unreadable", str(error)
         except Exception as error:
-            result.status = "error"
             problem = f"The grader failed, and will try again next time: {error!r}"
+            result.flag(one_line(problem, 400))
         else:
-            return result, modules
-        result.notes.append(one_line(problem, 400))
-        result.look.append(result.notes[-1])
-        return result, {}
-
-    def _fill_in(
-        self,
-        result: Result,
-        submission: Submission,
-        unscored: list[ChapterScore],
-        earlier: Result | None,
-    ) -> Modules:
-        with self._reading:
-            picked = pick_modules(submission.entries, self.chapters)
-        if picked.is_empty:
-            result.total, result.chapters = 0, unscored
-            result.notes += ["The submission is empty."] if submission.entries else []
-            return {}
-        sources = {id: source for id, (_, source) in picked.modules.items()}
-        scores = {each.id: each for each in unscored} | self._scores(sources, earlier)
-        for id, (entry, _) in picked.modules.items():
-            scores[id].file = entry.path
-        result.status, result.chapters = "graded", list(scores.values())
-        result.total = sum(each.points for each in result.chapters)
-        result.notes += [*picked.notes, *picked.doubts]
-        result.look += picked.doubts
-        for each in result.chapters:
-            result.notes += (f"{each.id}: {note}" for note in each.notes)
-            result.look += (f"{each.id}: {reason}" for reason in each.look)
-        return {
-            each.student_file.name: sources[each.id] for each in self.chapters if each.id in sources
-        }
+            unscored = (self._score(each, []) for each in self.chapters)
+            result.chapters = [scores.get(each.id, each) for each in unscored]
+            explain_standing(result, portfolio, submission, self.chapters)
+            result.notes = list(map(self.discreet, result.notes))
+        add_up(result, self.weights, adjustments)
+        return result, portfolio
 
     def _scores(
-        self, sources: Mapping[str, bytes], earlier: Result | None
+        self, modules: Mapping[str, ChapterWork], known: Sequence[ChapterScore]
     ) -> dict[str, ChapterScore]:
-        keys = {id: _key(self.plans[id], source) for id, source in sources.items()}
-        kept = earlier.chapters if earlier else []
-        scores = {each.id: each for each in kept if each.key == keys.get(each.id)}
+        keys = {id: _key(self.plans[id], each) for id, each in modules.items()}
+        scores = {
+            each.id: each.model_copy(deep=True) for each in known if each.key == keys.get(each.id)
+        }
         for chapter in self.chapters:
-            if (id := chapter.id) in sources and id not in scores:
+            if (id := chapter.id) in modules and id not in scores:
                 plan = self.plans[id]
-                proved = self._prover.prove(Work(chapter, sources[id]), plan.open, plan.hidden)
+                work = Work(chapter, modules[id].source, modules[id].helpers)
+                proved = self._prover.prove(work, plan.open, plan.hidden)
                 verdicts = [proved.verdicts[test] for test in (*plan.open, *plan.hidden)]
-                scores[id] = _score(chapter, plan, verdicts)
+                scores[id] = self._score(chapter, verdicts)
                 # With no key, it is proved again the next time.
                 scores[id].key = "" if proved.timed_out else keys[id]
                 scores[id].shape = proved.scan.shape
@@ -115,39 +110,39 @@ class Grader:
                 scores[id].look = list(_reasons_to_look(proved, plan))
         return scores
 
+    def _score(self, chapter: Chapter, verdicts: Sequence[Verdict]) -> ChapterScore:
+        """All or nothing by task. A test's task comes from its name, not from the worker."""
+        verdicts = [replace(v, task=chapter.task_of(function_of(v.test)).id) for v in verdicts]
+        tasks = [
+            TaskScore(
+                id=task.id,
+                label=task.label,
+                title=task.title,
+                status=status_of(task, verdicts) or "not started",
+                points=0,
+                possible=0,
+            )
+            for task in map(chapter.task, self.plans[chapter.id].tasks)
+        ]
+        tests = [self._outcome(chapter, each) for each in verdicts]
+        about = {"id": chapter.id, "title": chapter.title, "points": 0, "possible": 0}
+        return ChapterScore.model_validate({**about, "tasks": tasks, "tests": tests})
 
-def _key(plan: Plan, source: bytes) -> str:
-    return hashlib.sha256((plan.digest + plan.reference).encode() + source).hexdigest()
+    def _outcome(self, chapter: Chapter, verdict: Verdict) -> Outcome:
+        hidden = verdict.test in self.plans[chapter.id].hidden
+        outcome = Outcome.model_validate({**asdict(verdict), "hidden": hidden})
+        outcome.cause = one_line(outcome.cause, 40)
+        outcome.explanation = self.discreet(printable(outcome.explanation))
+        outcome.gist = self.discreet(printable(outcome.gist))
+        outcome.rows = [[self.discreet(printable(cell)) for cell in row] for row in outcome.rows]
+        anchor = verdict.read or chapter.task(verdict.task).read
+        if verdict.status != "passed":
+            outcome.section = self.sections.get(chapter.id, {}).get(anchor, "")
+        return outcome
 
 
-def _score(chapter: Chapter, plan: Plan, verdicts: Sequence[Verdict]) -> ChapterScore:
-    """All or nothing by task. A test's task comes from its name, not from what a worker said."""
-    verdicts = [replace(each, task=chapter.task_of(function_of(each.test)).id) for each in verdicts]
-    tasks = []
-    for task in map(chapter.task, plan.tasks):
-        status = status_of(task, verdicts) or "not started"
-        points = task.points if status == "passed" else 0
-        about = {"id": task.id, "label": task.label, "title": task.title}
-        tasks.append(TaskScore(**about, status=status, points=points, possible=task.points))
-    tests = [
-        Outcome(
-            test=each.test,
-            task=each.task,
-            hidden=each.test in plan.hidden,
-            status=each.status,
-            cause=one_line(each.cause, 40),
-            explanation=printable(each.explanation),
-        )
-        for each in verdicts
-    ]
-    return ChapterScore(
-        id=chapter.id,
-        title=chapter.title,
-        points=sum(task.points for task in tasks),
-        possible=sum(task.possible for task in tasks),
-        tasks=tasks,
-        tests=tests,
-    )
+def _key(plan: Plan, work: ChapterWork) -> str:
+    return hashlib.sha256(f"{plan.digest} {plan.reference} {work.digests}".encode()).hexdigest()
 
 
 def _notes(proved: Proved) -> list[str]:

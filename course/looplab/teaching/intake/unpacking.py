@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from looplab.teaching.intake.entries import (
     MAX_FILES,
@@ -13,9 +13,8 @@ from looplab.teaching.intake.entries import (
     Entry,
     Parts,
     Unreadable,
-    in_folder,
-    in_zip,
 )
+from looplab.teaching.intake.zips import in_zip
 
 NOBODYS = re.compile(r"\..*|__MACOSX|__pycache__|site-packages|node_modules")
 OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".gz", ".bz2", ".xz")
@@ -50,10 +49,7 @@ def unpack(entries: Sequence[Entry], keep: ExitStack) -> Contents:
             if entry.leads_out():
                 raise Unreadable(f"{entry.path} is a link that leaves the submission.")
             if entry.folder:
-                inside = [
-                    replace(each, top=entry.top) for each in in_folder(entry.folder, entry.parts)
-                ]
-                waiting.append(contents.weigh(inside))
+                waiting.append(contents.weigh(entry.inside()))
             elif entry.is_zip:
                 if (opened := opened + 1) > MAX_ZIPS:
                     raise Unreadable(f"It holds more than the limit of {MAX_ZIPS} zips.")

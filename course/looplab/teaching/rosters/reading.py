@@ -7,7 +7,7 @@ from pathlib import Path
 from looplab.catalog import CourseError
 from looplab.teaching.rosters import canvas, moodle
 from looplab.teaching.rosters.records import Member, Roster, id_in, same_id
-from looplab.teaching.rosters.tables import Row, Table, key_of, read_table
+from looplab.teaching.rosters.tables import Table, TableRow, has_columns, read_table
 
 # The first of these that a plain roster has is the id. Any of the others matches a submission too.
 IDS = (
@@ -17,10 +17,10 @@ IDS = (
 NAMES = ("name", "full name", "student name")
 
 
-def read_roster(file: Path, column: str | None = None) -> Roster:
+def read_roster(file: Path, column: str | None = None, *, fill_in: bool = True) -> Roster:
     """A Canvas gradebook, a Moodle worksheet, or a plain list with a column of ids."""
     if table := read_table(file, canvas.is_header):
-        roster = canvas.read(table, column)
+        roster = canvas.read(table, column, fill_in)
     elif column:
         raise CourseError(f"--column is for a Canvas gradebook, and {file} is not one.")
     elif table := read_table(file, moodle.is_header):
@@ -32,18 +32,19 @@ def read_roster(file: Path, column: str | None = None) -> Roster:
             f"{file} has no column of ids. Begin it with a row of headings, such as: student,name"
         )
     members: dict[str, Member] = {}
+    rows = {row.line: row for row in table.rows}
     for member in roster.members:
         first = members.setdefault(same_id(member.student), member)
-        if first.row.cells != member.row.cells:
-            problem = f"{member.student} is on line {first.row.line} too. Remove one."
-            raise table.error(member.row, problem)
+        if rows[first.line].cells != rows[member.line].cells:
+            problem = f"{member.student} is on line {first.line} too. Remove one."
+            raise table.error(rows[member.line], problem)
     if not members:
         raise CourseError(f"{file} lists no students.")
     return replace(roster, members=list(members.values()))
 
 
-def _is_plain_header(rows: Sequence[Row]) -> bool:
-    return not set(map(key_of, IDS)).isdisjoint(map(key_of, rows[0].cells))
+def _is_plain_header(rows: Sequence[TableRow]) -> bool:
+    return has_columns(rows[0], IDS)
 
 
 def _plain_members(table: Table) -> Iterator[Member]:
@@ -59,4 +60,4 @@ def _plain_members(table: Table) -> Iterator[Member]:
             raise table.error(row, f"there is nothing under {table.header[id]}.")
         if "\n" in student + name:
             raise table.error(row, "a cell runs over several lines. Look for a stray quote.")
-        yield Member(student, name, row, [row.cells[index] for index in others])
+        yield Member(student, name, row.line, [row.cells[index] for index in others])

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from looplab.teaching.rosters.tables import Row, Table
+from looplab.teaching.rosters.tables import Table, TableRow
 
 
 @dataclass(frozen=True)
@@ -11,10 +11,12 @@ class Member:
     """One student of the class."""
 
     student: str
-    name: str
-    row: Row
+    name: str = ""
+    line: int = 0  # In the roster.
     aliases: list[str] = field(default_factory=list)  # Logins and other ids.
     late: bool = False
+    draft: bool = False
+    group: str = ""  # In Moodle's worksheet.
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Slots:
     grade: int
     out_of: float
     comment: int | None = None
+    unlocked: int | None = None  # Moodle's "Grade can be changed".
+    is_capped: bool = False  # Moodle refuses a grade above the maximum.
 
 
 @dataclass(frozen=True)
@@ -33,9 +37,10 @@ class Roster:
     table: Table
     members: list[Member]
     slots: Slots | None = None
+    system: str = ""  # canvas or moodle.
 
 
-def id_in(table: Table, row: Row, cell: str) -> str:
+def id_in(table: Table, row: TableRow, cell: str) -> str:
     """An id as it was before a spreadsheet took it for a number."""
     if scientific := re.fullmatch(r"(\d)(?:[.,](\d+))?E\+(\d+)", cell, re.I):
         first, rest, power = scientific.groups("")

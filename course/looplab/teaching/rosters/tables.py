@@ -6,7 +6,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from looplab.catalog import CourseError
@@ -19,11 +19,12 @@ NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?([eE][-+]?\d\d?)?")
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     """The cells of one row, as many as the header has, and its line in the file."""
 
     line: int
     cells: list[str]
+    raw: list[str] = field(default_factory=list)  # As they came, with nothing tidied.
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Table:
     file: Path
     delimiter: str
     header: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
 
     def column(self, *titles: str) -> int | None:
         """The column with the first of these titles that there is, however it is spelled."""
@@ -45,8 +46,21 @@ class Table:
                 return keys.index(key_of(title))
         return None
 
-    def error(self, row: Row, problem: str) -> CourseError:
-        return CourseError(f"{self.file}, line {row.line}: {problem}")
+    def cell(self, row: TableRow, *titles: str) -> str:
+        """What the row has in that column. Nothing, if there is no such column."""
+        return "" if (index := self.column(*titles)) is None else row.cells[index]
+
+    def where(self, row: TableRow) -> str:
+        return f"{self.file}, line {row.line}"
+
+    def error(self, row: TableRow, problem: str) -> CourseError:
+        return CourseError(f"{self.where(row)}: {problem}")
+
+
+def has_columns(row: TableRow, *choices: Sequence[str]) -> bool:
+    """Whether the row has one title from each of the choices."""
+    keys = set(map(key_of, row.cells))
+    return all(not keys.isdisjoint(map(key_of, titles)) for titles in choices)
 
 
 def key_of(title: str) -> str:
@@ -58,7 +72,7 @@ def number_in(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if NUMBER.fullmatch(cell) else None
 
 
-def read_table(file: Path, is_header: Callable[[Sequence[Row]], bool]) -> Table | None:
+def read_table(file: Path, is_header: Callable[[Sequence[TableRow]], bool]) -> Table | None:
     """The table from the first row on that `is_header`, given that row and the rest, accepts."""
     text = _text_of(file)
     found = []
@@ -78,14 +92,20 @@ def read_table(file: Path, is_header: Callable[[Sequence[Row]], bool]) -> Table 
             problem = f"there are more cells than headings. Put quotes round any {delimiter!r}."
             raise table.error(row, problem)
         if row.cells != header.cells:
-            table.rows.append(Row(row.line, (row.cells + [""] * width)[blank:width]))
+            cells, raw = ((each + [""] * width)[blank:width] for each in (row.cells, row.raw))
+            table.rows.append(TableRow(row.line, cells, raw))
     return table
 
 
-def encode_table(rows: Iterable[Sequence[object]], delimiter: str = ",") -> bytes:
+def encode_table(rows: Iterable[Sequence[object]]) -> bytes:
+    """For a spreadsheet to open."""
+    return encode_as_is([_inert(cell) for cell in row] for row in rows)
+
+
+def encode_as_is(rows: Iterable[Sequence[str]], delimiter: str = ",") -> bytes:
     """With a byte-order mark, without which Excel garbles accents."""
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows([_inert(cell) for cell in row] for row in rows)
+    csv.writer(text, delimiter=delimiter).writerows(rows)
     return text.getvalue().encode("utf-8-sig")
 
 
@@ -100,7 +120,7 @@ def _text_of(file: Path) -> str:
     try:
         raw = file.read_bytes()
     except OSError as error:
-        raise CourseError(f"Cannot read the roster {file}: {error.strerror}.") from error
+        raise CourseError(f"Cannot read {file}: {error.strerror}.") from error
     if raw.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise CourseError(f"{file} is a spreadsheet's own format. Save it as CSV.")
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -113,15 +133,18 @@ def _text_of(file: Path) -> str:
         return raw.decode("cp1252", errors="replace")
 
 
-def _rows(text: str, delimiter: str) -> list[Row]:
+def _rows(text: str, delimiter: str) -> list[TableRow]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))  # Moodle includes online text.
     lines = io.StringIO(unicodedata.normalize("NFC", text), newline=None)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    exact = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+    untouched = dict((exact.line_num, cells) for cells in exact)  # noqa: C402
     rows = []
-    for raw in reader:
-        cells = [cell.translate(LOOKALIKES).strip() for cell in raw]
+    for read in reader:
+        raw = untouched.get(reader.line_num, [])
+        cells = [cell.translate(LOOKALIKES).strip() for cell in read]
         while cells and not cells[-1]:
             cells.pop()
         if any(map(key_of, cells)):  # Not an empty row, nor one of dashes.
-            rows.append(Row(reader.line_num, cells))
+            rows.append(TableRow(reader.line_num, cells, raw if len(raw) == len(read) else read))
     return rows
