@@ -22,10 +22,13 @@ from importlib.metadata import version
 from math import nan
 from pathlib import Path
 
+import psutil
+
 from looplab.catalog import Chapter, CourseError, chapters, find_chapter, find_root
 from maintain.yardstick import Cost, cost_of, environment, measure, typical
 
 QUICKEST = "ch02"  # The chapter with the tightest target, on which the commands are timed too.
+TARGETS = {QUICKEST: 0.8, "ch03": 1.1}
 MEMORY_TARGET = 300  # Megabytes.
 PYTEST = (sys.executable, "-m", "pytest")
 LOOPLAB = (sys.executable, "-m", "looplab.cli")
@@ -44,7 +47,7 @@ class Job:
 def proof_job(chapter: Chapter) -> Job:
     arguments = (f"exercises/{chapter.id}", "--solutions")
     run = partial(cost_of, [*PYTEST, *arguments], chapter.root)
-    return Job(" ".join(["pytest", *arguments]), run, 0.9 if chapter.id == QUICKEST else 1.25)
+    return Job(" ".join(["pytest", *arguments]), run, TARGETS.get(chapter.id, 1.25))
 
 
 def command_jobs(chapter: Chapter) -> list[Job]:
@@ -72,14 +75,26 @@ def watch_job(chapter: Chapter) -> Iterator[Job]:
         chapter.student_file.write_bytes(solution + f"# Saved at {start}\n".encode())
         if b"Proved:" not in _next_report(process):
             raise CourseError(f"looplab watch did not pass the solution of {chapter.id}.")
-        return Cost(time.perf_counter() - start, nan, nan)
+        seconds = time.perf_counter() - start
+        _until_ready(process.pid)
+        return Cost(seconds, nan, nan)
 
     with process:
         try:
             _next_report(process)
-            yield Job(f"looplab watch {chapter.id}, save to verdict", save, 0.3)
+            _until_ready(process.pid)
+            yield Job(f"looplab watch {chapter.id}, save to verdict", save, 0.12)
         finally:
             process.terminate()
+
+
+def _until_ready(pid: int) -> None:
+    """After each verdict, `watch` gets the next proof ready while the student thinks."""
+    used, before = 0.0, -1.0
+    while used != before:
+        time.sleep(0.5)
+        children = psutil.Process(pid).children()
+        used, before = sum(sum(each.cpu_times()[:2]) for each in children), used
 
 
 def _next_report(process: "subprocess.Popen[bytes]") -> bytes:

@@ -13,15 +13,17 @@ import sys
 import tempfile
 import zipfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+import psutil
 
 from looplab.catalog import Chapter, CourseError, find_chapter, find_root
 from maintain.yardstick import RSS_UNIT, Cost, cost_of, measure, typical
 
 CHAPTER = "ch02"
 JOBS = 2
-CPU_TARGET, WALL_TARGET = 1.0, 0.55  # B a student.
+CPU_TARGET, WALL_TARGET = 0.22, 0.12  # B a student, in the largest class.
 GROWTH = 1.25  # How much more memory, or time a student, the largest class may take.
 # The command itself, which then says how much memory it held apart from its sandboxes.
 GRADER = """
@@ -76,7 +78,9 @@ def time_class(chapter: Chapter, students: int) -> Timed:
         write_class(folder / "class.zip", chapter, students)
         words = f"grade class.zip --out out --chapters {chapter.id} --jobs {JOBS}".split()
         before = measure()
+        began = _processor_seconds()
         cost = cost_of([sys.executable, "-c", GRADER, *words], folder)
+        cost = replace(cost, cpu=_processor_seconds() - began)
         b = typical([before, measure()])
         with (folder / "out" / "grades.csv").open(encoding="utf-8-sig") as grades:
             full = [row["total"] == row["possible"] for row in csv.DictReader(grades)]
@@ -85,8 +89,14 @@ def time_class(chapter: Chapter, students: int) -> Timed:
         return Timed(students, cost, int((folder / "peak").read_bytes()) * RSS_UNIT / 1e6, b)
 
 
+def _processor_seconds() -> float:
+    """The whole machine's, since a process that is killed with its parent is charged to nobody."""
+    times = psutil.cpu_times()
+    return times.user + times.nice + times.system
+
+
 def table(runs: Sequence[Timed]) -> Iterator[str]:
-    yield "| Students | Seconds | B, s | Wall / B each | CPU / B each | Grader MB | Sandbox MB |"
+    yield "| Students | Seconds | B, s | Wall / B each | CPU / B each | Grader MB | Largest MB |"
     yield "|---|---|---|---|---|---|---|"
     for run in runs:
         times = (f"{each:.2f}" for each in (run.b.wall, run.wall, run.cpu))
@@ -97,8 +107,8 @@ def table(runs: Sequence[Timed]) -> Iterator[str]:
 def targets(runs: Sequence[Timed]) -> dict[str, bool]:
     first, last = runs[0], runs[-1]
     met = {
-        f"At most {CPU_TARGET} B of CPU a student": all(run.cpu <= CPU_TARGET for run in runs),
-        f"At most {WALL_TARGET} B by the clock": all(run.wall <= WALL_TARGET for run in runs),
+        f"At most {CPU_TARGET} B of CPU a student": last.cpu <= CPU_TARGET,
+        f"At most {WALL_TARGET} B by the clock": last.wall <= WALL_TARGET,
     }
     if last is not first:
         met["Time grows in proportion"] = last.wall <= GROWTH * first.wall

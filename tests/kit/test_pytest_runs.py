@@ -119,6 +119,33 @@ def test_a_loop_that_never_ends_is_stopped_under_the_real_limits(course):
     assert len(run.stdout.splitlines()) < 50
 
 
+def test_a_hang_inside_c_ends_pytest_with_its_line(course):
+    write_with(course, "sum(__import__('itertools').count())")
+    run = run_pytest(course, "exercises/ch02")
+    assert run.returncode != 0
+    assert "stuck inside one call" in run.stderr and "sum(__import__" in run.stderr
+
+
+def test_a_thread_that_never_ends_does_not_keep_pytest_from_ending(course):
+    write_with(course, "import threading as t; t.Thread(target=lambda: t.Event().wait()).start()")
+    run = run_pytest(course, "exercises/ch02", "-k", "task_1")
+    assert_ends(run, 0, "[x] Task 1", "left a thread running")
+
+
+def test_a_pause_longer_than_the_wait_that_is_allowed_changes_no_verdict(course):
+    pause = "[ -e once ] || (>once; kill -STOP $PPID; sleep 6; kill -CONT $PPID)"
+    write_with(course, f"import os; os.system({pause!r})")
+    assert_ends(run_pytest(course, "exercises/ch02", "-k", "task_1"), 0, "[x] Task 1")
+
+
+def test_a_students_own_file_is_found_beside_any_module(course, tmp_path):
+    solution = solution_of(find_chapter(course, "ch02"))
+    (tmp_path / "mine.py").write_text(solution, encoding="utf-16")
+    (tmp_path / "loop.py").write_text("from mine import write_worksheet")
+    run = run_pytest(course, "exercises/ch02", "-k", "task_1", "--module", tmp_path / "loop.py")
+    assert_ends(run, 0, "[x] Task 1")
+
+
 def test_pdb_opens_in_the_students_frame_and_the_failure_is_still_explained(course):
     write_with(course, "1 / 0")
     run = run_pytest(course, "exercises/ch02", "-x", "--pdb", input="p len(history) + 700\nc\n")

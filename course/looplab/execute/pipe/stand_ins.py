@@ -119,6 +119,7 @@ def is_method(value: object) -> bool:
 @cache
 def _class_for(name: str, base: type, special: tuple[str, ...], fields: Any) -> type:
     members: dict[str, Any] = {each: _passing_on(each) for each in SPECIAL.intersection(special)}
+    members["__doc__"] = property(lambda self: self.__getattr__("__doc__"))
     if "__await__" in special:
         members["__await__"] = lambda self: self._peer.wait_for(self).__await__()
     if issubclass(base, asyncio.Queue):

@@ -1,0 +1,26 @@
+import pytest
+
+from tests.sandbox.cells import CH02, lab_in
+
+HIDDEN = '''
+from exercises.ch02.scripts import teacher_asks
+from looplab.given.worksheets import Question
+from looplab.proof import Scenario
+from looplab.scripted import say
+
+
+def a_secret_story(draw):
+    """The secret rule."""
+    return Scenario(play=teacher_asks(draw), replies=[say("Who?")], expect=Question("Who?"))
+
+
+def test_task_1_in_secret(prove):
+    prove(a_secret_story)
+'''
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    made = lab_in(tmp_path_factory.mktemp("lab"), [CH02], {"ch02/test_hidden.py": HIDDEN})
+    yield made
+    made.nursery.close()
