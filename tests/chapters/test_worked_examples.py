@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import CHAPTERS, ROOT
 
-PAGES = ["primer", "warm-ups"]
+PAGES = ["primer", "warm-ups", *(f"chapters/{chapter.page}" for chapter in CHAPTERS[:8])]
 FENCE = re.compile(r"^(<!-- from: [^\n]*\n)?```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 
