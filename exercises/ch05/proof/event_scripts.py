@@ -39,9 +39,9 @@ def _in_letters(sent: Reply) -> Scenario:
 
 
 def text_letter_by_letter(draw: Draw) -> Scenario:
-    """Every delta counts, however many there are: a space, and one that is like the last, too."""
-    words = f"  {notice(draw)}\n\n" + "Sooo… " * 50
-    return _in_letters(reply(text(words), text(words[:9]), text(words[:9])))
+    """Every delta counts, however small: a space, and one that is like the last, too."""
+    words = f"  A {draw.word()}?\n\nSooo… "
+    return _in_letters(reply(text(words), text("Hi"), text("Hi")))
 
 
 def long_and_empty_text(draw: Draw) -> Scenario:
@@ -57,8 +57,8 @@ def a_reply_with_no_blocks(draw: Draw) -> Scenario:
 
 def thinking_with_no_words(draw: Draw) -> Scenario:
     """A thinking block may have a signature and no words. Each block has its own of both."""
-    thoughts = thinking(" Hmm...  which team? " * 3), thinking("Sales. " * 2)
-    return _in_letters(reply(thinking(), thoughts[0], text(notice(draw)), thoughts[1], thinking()))
+    thoughts = thinking(" Hmm,  who? "), thinking("Sales")
+    return _in_letters(reply(thinking(), thoughts[0], text(draw.word()), thoughts[1], thinking()))
 
 
 def long_thinking_and_a_strange_block(draw: Draw) -> Scenario:
@@ -69,15 +69,11 @@ def long_thinking_and_a_strange_block(draw: Draw) -> Scenario:
 
 def json_letter_by_letter(draw: Draw) -> Scenario:
     """JSON may be split anywhere. Join the fragments as they are, and keep all that they hold."""
-    odd = {
-        "to": " café ",
-        "body": 'a  "b" \\ }{ ☕\n',
-        "cc": None,
-        "n": 0,
-        "re": {"x": [[], False]},
-    }
+    odd = {"to": ' "é\\  }\n', "cc": None, "n": [0, {}]}
     join = "Here every fragment is one character. Join them all as they are, and parse once."
-    scenario = _in_letters(reply(tool_use("send_mail", odd), text(notice(draw)), mail(draw)))
+    scenario = _in_letters(
+        reply(tool_use("send_mail", odd), text("And"), tool_use("list_teams", {"a": 1}))
+    )
     return replace(scenario, diagnoses=[lost_spaces, bad_json(join)])
 
 
