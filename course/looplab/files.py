@@ -1,5 +1,6 @@
 """What the commands do alike with files and paths. It uses the standard library alone."""
 
+import contextlib
 from pathlib import Path
 
 
@@ -7,8 +8,13 @@ def write_whole(file: Path, data: bytes) -> None:
     """Write a file whole or not at all, and make its folder if need be."""
     file.parent.mkdir(parents=True, exist_ok=True)
     partial = file.with_name(f".{file.name}.partial")
-    partial.write_bytes(data)
-    partial.replace(file)
+    try:
+        partial.write_bytes(data)
+        partial.replace(file)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            partial.unlink()
+        raise OSError(error.errno, error.strerror, str(file)) from error  # A full disk names none.
 
 
 def is_litter(path: Path, folder: Path) -> bool:

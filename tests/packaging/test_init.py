@@ -112,6 +112,28 @@ def test_an_edited_script_is_restored_and_every_edit_is_kept(course, handout, in
     assert sorted(files_of(handout / ".looplab/kept").values()) == [b"first", b"second"]
 
 
+def test_a_handout_with_flat_chapters_is_updated_and_loses_nothing(handout, init):
+    manifest = json.loads((handout / ".handout.json").read_bytes())
+    for name in [name for name in manifest["files"] if name.startswith("exercises/ch02/proof/")]:
+        if not name.endswith("__init__.py"):
+            manifest["files"][name.replace("proof/", "")] = manifest["files"][name]
+            (handout / name).rename(handout / name.replace("proof/", ""))
+        del manifest["files"][name]
+    shutil.rmtree(handout / "exercises/ch02/proof")
+    (handout / ".handout.json").write_text(json.dumps(manifest))
+    (handout / "exercises/ch02/manual_loop.py").write_bytes(b"# My work.\n")
+    append(handout / "exercises/ch02/live.py", "# My note.\n")
+
+    init(handout)
+
+    names = {path.name for path in (handout / "exercises/ch02").glob("*.py")}
+    assert names == {"__init__.py", "manual_loop.py", "test_proof.py", "with_runner.py"}
+    assert (handout / "exercises/ch02/proof/scripts.py").is_file()
+    assert (handout / "exercises/ch02/manual_loop.py").read_bytes() == b"# My work.\n"
+    (kept,) = files_of(handout / ".looplab/kept").values()
+    assert kept.endswith(b"# My note.\n")
+
+
 def test_an_edited_lab_stays_until_the_course_changes_it(course, handout, init):
     lab, original = (find_chapter(root, "ch02").lab_file for root in (handout, course))
     lab.write_bytes(b"mine")

@@ -5,6 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from looplab.catalog import Chapter
+from looplab.files import write_whole
 from looplab.sources import decode_source
 from looplab.student.hints import forget_hints
 from looplab.student.terminal import shown
@@ -14,11 +15,12 @@ def reset(chapter: Chapter) -> list[str]:
     """Restore the starter, and say what was done. Nothing is overwritten until it is copied."""
     file, starter = chapter.student_file, chapter.starter_file.read_bytes()
     work = file.read_bytes() if file.exists() else None
-    forget_hints(chapter)
     if work is not None and decode_source(work) == decode_source(starter):
+        forget_hints(chapter)
         return [f"{shown(file)} is already the starter."]
     kept = [] if work is None else [f"Your version is kept in {shown(_keep(chapter, work))}"]
-    file.write_bytes(starter)
+    write_whole(file, starter)
+    forget_hints(chapter)
     return [f"{shown(file)} is the starter again.", *kept]
 
 
@@ -28,6 +30,5 @@ def _keep(chapter: Chapter, work: bytes) -> Path:
     stem = f"{chapter.module}-{time.strftime('%Y%m%d-%H%M%S')}"
     names = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.py" for n in count(1))
     copy = next(name for name in names if not name.exists())
-    with copy.open("xb") as file:
-        file.write(work)
+    write_whole(copy, work)
     return copy

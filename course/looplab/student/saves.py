@@ -63,4 +63,10 @@ class Saves:
         return [chapter for chapter in self.chapters if now[chapter.id] != before[chapter.id]]
 
     def _sources(self) -> dict[str, str | None]:
-        return {chapter.id: source_of(chapter.student_file) for chapter in self.chapters}
+        return {chapter.id: self._source(chapter) for chapter in self.chapters}
+
+    def _source(self, chapter: Chapter) -> str | None:
+        """The module's text, and that of each other file beside it, which it may import."""
+        module = source_of(chapter.student_file)
+        beside = sorted(set(chapter.folder.glob("[!.]*.py")) - {chapter.student_file})
+        return module and "\0".join([module, *(source_of(file) or "" for file in beside)])

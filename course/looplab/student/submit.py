@@ -6,6 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from looplab.catalog import Chapter, CourseError
+from looplab.files import write_whole
+from looplab.newer_python import python_needed
+from looplab.sources import helpers_beside
 from looplab.student.progress import mark, summary, up_to_date
 from looplab.student.terminal import shown
 from looplab.text import count
@@ -22,22 +25,33 @@ def submit(chapters: Sequence[Chapter], out: Path) -> Iterator[str]:
     present = {each.student_path: each for each in chapters if each.student_file.is_file()}
     if not present:
         raise CourseError(f"There is nothing to hand in: {chapters[0].student_path} is missing.")
+    files = {name: file for each in present.values() for name, file in _files_of(each).items()}
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
         archive.comment = FORMAT
-        for name, chapter in present.items():
-            archive.write(chapter.student_file, name)
-    out.parent.mkdir(parents=True, exist_ok=True)
-    out.write_bytes(packed.getvalue())
+        for name, file in files.items():
+            archive.write(file, name)
+    write_whole(out, packed.getvalue())
 
     standings = {name: up_to_date(chapter) for name, chapter in present.items()}
-    yield from (f"Wrote {shown(out)}, which holds {count(len(present), 'file')}:", "")
+    yield from (f"Wrote {shown(out)}, which holds {count(len(files), 'file')}:", "")
     for name, standing in standings.items():
         yield f"  {mark(standing)} {name:{max(map(len, present))}}   {summary(standing)}"
+        yield from (f"      {each}" for each in _files_of(present[name]) if each != name)
     yield ""
+    for name, file in files.items():
+        if needed := python_needed(file.read_bytes()):
+            yield f"{name} needs Python {needed[0]}.{needed[1]}. Ask whether the grader has it."
     for name in [each.student_path for each in chapters if each.student_path not in present]:
         yield f"Left out, because it is missing: {name}"
     yield "Nothing has been sent. Hand this file in as your instructor asks."
+
+
+def _files_of(chapter: Chapter) -> dict[str, Path]:
+    """The module and the student's own files that it imports, by their names in the zip."""
+    module = chapter.student_file
+    files = [module, *map(module.with_name, helpers_beside(module, module.read_bytes()))]
+    return {file.relative_to(chapter.root).as_posix(): file for file in files}
 
 
 def _is_submission(file: Path) -> bool:

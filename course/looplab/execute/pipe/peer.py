@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 from looplab.execute.pipe.channel import Broken, Channel
 from looplab.execute.pipe.mirror import Mirror
-from looplab.execute.pipe.stand_ins import SPECIAL, is_method, may_touch
+from looplab.execute.pipe.stand_ins import EXITS, SPECIAL, is_method, may_touch
 
 HEADROOM = 120  # Frames that a message may need, so that no RecursionError cuts one in half.
 
@@ -71,6 +71,9 @@ class Peer:
     def do_special(self, thing: Any, name: str, args: Any, kwargs: Any) -> Any:
         if name not in SPECIAL:
             self.fail()
+        if name in EXITS:
+            (error,) = args
+            args = (None,) * 3 if error is None else (type(error), error, error.__traceback__)
         return getattr(type(self._own(thing, name)), name)(thing, *args, **dict(kwargs))
 
     def do_get(self, thing: Any, name: str) -> tuple[Any, bool]:

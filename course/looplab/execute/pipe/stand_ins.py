@@ -15,6 +15,7 @@ SPECIAL = frozenset(
     for name in """call bool len iter next getitem setitem str repr fspath enter exit
     aiter anext aenter aexit""".split()  # noqa: SIM905
 )
+EXITS = ("__exit__", "__aexit__")
 NAMES = ("__name__", "__qualname__", "__doc__")
 # Whoever holds one of these can reach all that a process knows.
 SEALED = (FrameType, CodeType, TracebackType, ModuleType, asyncio.AbstractEventLoop)
@@ -136,6 +137,8 @@ _BUILT_IN = (str, bytes, int, float, tuple, frozenset, BaseException, type, Modu
 
 def _passing_on(name: str) -> Callable[..., Any]:
     def special(self: StandIn, *args: Any, **kwargs: Any) -> Any:
+        if name in EXITS:
+            args = args[1:2]  # The exception alone. Its class and its traceback cannot cross.
         return self._peer.ask("special", self, name, args, tuple(kwargs.items()))
 
     return special
