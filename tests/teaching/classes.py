@@ -35,7 +35,8 @@ def a_secret_story(draw):
 def test_task_1_keeps_secret_spaces(prove):
     prove(a_secret_story)
 '''
-STRIPS = edited(SOLUTION, "Question(text)", "Question(text.strip())")  # Only that test fails it.
+LOWERS = "Question(text.replace('Secret', 'secret'))"
+ONLY_HIDDEN_FAILS = edited(SOLUTION, "Question(text)", LOWERS)
 
 
 class Link(str):

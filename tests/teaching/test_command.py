@@ -23,9 +23,9 @@ from tests.teaching.classes import (
     HIDDEN_TEST,
     LOOPLAB,
     NO_CAP,
+    ONLY_HIDDEN_FAILS,
     PLACE,
     SOLUTION,
-    STRIPS,
     looplab,
     rows_of,
     write,
@@ -49,7 +49,7 @@ def totals(out):
 def test_a_grade_is_what_pytest_shows_and_the_working_module_has_no_say(course, tmp_path):
     (course / PLACE).write_text("raise SystemExit(", encoding="utf-8")
     hidden = write(tmp_path / "hidden", {"ch02/test_more.py": HIDDEN_TEST})
-    source = STRIPS.replace(CH02.break_it.old, CH02.break_it.new)
+    source = ONLY_HIDDEN_FAILS.replace(CH02.break_it.old, CH02.break_it.new)
     write(tmp_path / "class", {"s01.zip": zipped({PLACE: source}), "s02.zip": "cut short"})
     roster = write(tmp_path, {"roster.csv": "student\ns01\ns03\n"}) / "roster.csv"
     options = ("--course", course, "--seed", 41, "--extra-tests", hidden, "--roster", roster)

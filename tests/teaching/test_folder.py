@@ -263,7 +263,7 @@ def test_a_helper_is_graded_and_kept_with_its_module(desk):
     assert desk.grade(packed(2)) == {"101": "80"}
     assert desk.grade(packed(3)) == {"101": "100"}
     assert {file.name for file in (desk.out / "modules/101").iterdir()} == {MODULE, "mine.py"}
-    assert "MAX_CALLS = 3" in desk.text("students/101.html")
+    assert "MAX_CALLS = 3" in desk.text("staff/101.html")
 
 
 def test_the_instructors_other_cells_go_back_as_they_came(desk):

@@ -14,7 +14,15 @@ import pytest
 from looplab.cli import main
 from looplab.teaching.gradescope import running
 from tests.support import needs
-from tests.teaching.classes import CH02, HIDDEN_TEST, PLACE, SOLUTION, STRIPS, write, zipped
+from tests.teaching.classes import (
+    CH02,
+    HIDDEN_TEST,
+    ONLY_HIDDEN_FAILS,
+    PLACE,
+    SOLUTION,
+    write,
+    zipped,
+)
 from tests.teaching.practice import blank, canvas_export
 
 pytestmark = [needs("git"), needs("bwrap")]  # Or setup.sh would install them.
@@ -78,7 +86,7 @@ def test_the_zip_holds_no_answer(archive):
 def test_a_submission_is_scored_by_task(root, tmp_path, bubblewrap):
     for program in ("bash", "cat", "mkdir", "git"):
         (tmp_path / program).symlink_to(shutil.which(program))
-    source = STRIPS.replace("MAX_ITERATIONS = 4", "MAX_ITERATIONS = 3")
+    source = ONLY_HIDDEN_FAILS.replace("MAX_ITERATIONS = 4", "MAX_ITERATIONS = 3")
     found = results(
         root, {"work.zip": zipped({PLACE: source})}, None if bubblewrap else str(tmp_path)
     )

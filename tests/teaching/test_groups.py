@@ -186,6 +186,7 @@ def test_work_that_two_students_could_own_leaves_both_blank(desk):
         roster="id,name\n1,Sam Lee\n2,Sam Lee\n3,Al Ito",
     )
     assert totals == {"1": "", "2": "", "3": "85", "Sam Lee": "80"}
+    assert desk.grade() == totals
 
 
 def test_canvas_gets_back_a_file_of_the_kind_that_it_will_call_it(desk):

@@ -41,7 +41,7 @@ TERM = {
 
 def pages():
     names = [f"teaching/{page.name}" for page in DOCS.glob("teaching/*.md")]
-    menu = next(each["Teaching"] for each in navigation(names) if "Teaching" in each)
+    menu = next(each["Teaching"] for each in navigation(names, {}) if "Teaching" in each)
     return [(DOCS / name).read_text(encoding="utf-8") for name in menu]
 
 

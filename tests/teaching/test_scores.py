@@ -1,10 +1,11 @@
 """Each thing that students really write gets the points that it should."""
 
 import ast
+import shutil
 
 import pytest
 
-from looplab.catalog import CourseError
+from looplab.catalog import CourseError, chapters
 from looplab.teaching.assignment import Choices, choose, prepare
 from looplab.teaching.intake.entries import in_folder
 from looplab.teaching.intake.layouts import Submission
@@ -17,6 +18,7 @@ from tests.teaching.classes import (
     CH01,
     CH02,
     HIDDEN_TEST,
+    LOWERS,
     PLACE,
     SOLUTION,
     STARTER,
@@ -125,7 +127,7 @@ def test_the_guides_hidden_test_passes_the_solution(tmp_path):
 def test_a_hidden_test_costs_its_task_and_nothing_of_it_reaches_the_student(tmp_path):
     grader = grader_for(tmp_path, [CH02], hidden={"ch02/test_more.py": HIDDEN_TEST})
     looks = "import glob\nraise ValueError(glob.glob('/sandbox/**/test_more*', recursive=True))"
-    source = edited(in_track_b(looks), "Question(text)", "Question(text.strip())")
+    source = edited(in_track_b(looks), "Question(text)", LOWERS)
     result, _ = grader.grade(submission(tmp_path / "s", source))
     page = feedback_page(result).decode()
     assert lost(result) == ["1", "B"]
@@ -154,6 +156,14 @@ def test_a_hidden_test_costs_its_task_and_nothing_of_it_reaches_the_student(tmp_
 def test_a_faulty_hidden_test_stops_the_run_before_any_grade(tmp_path, hidden, says):
     with pytest.raises(CourseError, match=says):
         grader_for(tmp_path, [CH02], hidden=hidden)
+
+
+def test_a_twin_that_keeps_a_thread_is_blamed_and_not_the_solution(practice, tmp_path):
+    (chapter,) = chapters(shutil.copytree(practice, tmp_path / "course"))
+    twin = (chapter.folder / "with_runner.py").read_text(encoding="utf-8")
+    write(chapter.folder, {"with_runner.py": edited(twin, "thread=False,", "")})
+    with pytest.raises(CourseError, match="with_runner.py, must pass thread=False"):
+        grader_for(tmp_path, [chapter])
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,9 @@ def _rehearse(chapter: Chapter, lab: Lab, hidden: bool) -> Proved:
     except NotReady as error:
         raise CourseError(f"{which} cannot run. {error}") from error
     for verdict in proved.verdicts.values():
+        if verdict.cause == "wrong-setting" and "`thread`" in verdict.gist:
+            fault = "its twin, with_runner.py, must pass thread=False to the tool runner"
+            raise CourseError(f"{which} cannot run: {fault}.")
         if verdict.cause in ("assertion", STOPPED) or (solved and verdict.status != "passed"):
             whose = "reference solution" if solved else "starter, and would for anyone"
             why = one_line(" ".join(verdict.gist.split()), 300)

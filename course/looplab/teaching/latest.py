@@ -59,6 +59,9 @@ class Portfolio:
 def updated(kept: Portfolio, submission: Submission, chapters: Sequence[Chapter]) -> Portfolio:
     """The portfolio, with whatever in the submission is later than what it holds."""
     if not submission.entries:
+        if submission.look and not (kept.chapters or kept.hand_in):  # Some work may be theirs.
+            unsure = {each.id: "no work could be matched for certain." for each in chapters}
+            return Portfolio(hand_in=HandIn(look=submission.look, unsure=unsure))
         return kept
     try:
         with PARSING:

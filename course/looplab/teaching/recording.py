@@ -51,8 +51,7 @@ class Recorder:
         kept: Portfolio,
         earlier: StudentResult | None,
     ) -> list[ChapterScore]:
-        late = team.submission.late or (member.late and team.submission.system == "moodle")
-        submission = replace(team.submission, student=member.student, name=member.name, late=late)
+        submission = replace(team.submission, student=member.student, name=member.name)
         adjustments = self.adjustments.get(member.student, ())
         result, portfolio = self.grader.grade(submission, known, kept, adjustments)
         if result.status == "error":

@@ -36,12 +36,6 @@ def explain_standing(
         result.flag(f"{ids}: not graded: {reason}")
     is_held = any(each.held for each in result.chapters)
     result.status = "missing" if is_missing else "unreadable" if is_held else "graded"
-    if is_missing and submission.look and not submission.entries:
-        result.status = "unreadable"
-        result.look += submission.look
-        result.notes.append("Some work could not be matched to you for certain.")
-        for each in result.chapters:
-            each.held = "no work could be matched for certain."
     result.notes, result.look = list(dict.fromkeys(result.notes)), list(dict.fromkeys(result.look))
 
 

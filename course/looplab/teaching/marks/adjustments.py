@@ -12,6 +12,7 @@ from looplab.teaching.marks.totals import Weights
 from looplab.teaching.results import RUBRIC, Adjustment, figure
 from looplab.teaching.rosters.records import id_in
 from looplab.teaching.rosters.tables import Table, TableRow, has_columns, key_of, read_table
+from looplab.text import printable
 
 STUDENT = ("student", "student id", "id", "sid", "username", "login", "email", "name", "group")
 REASON = ("reason", "comment", "comments", "feedback", "note")
@@ -119,6 +120,12 @@ def _decisions(table: Table, choices: Choices, find: Finder) -> Iterator[Decisio
             if to_set is None and to_add is None:
                 continue  # A row of a class list that needed nothing.
             raise table.error(row, "give a reason. The student sees it.")
+        if any(
+            line.count(table.delimiter) >= len(table.header) - 1 > 1
+            for line in reason.split("\n")[1:]
+        ):
+            raise table.error(row, "a reason has run on over other rows. Look for a stray quote.")
+        reason = printable(reason)
         about = Adjustment(chapter=chapter, task=task, set=to_set, add=to_add, reason=reason)
         for student in students:
             yield Decision(

@@ -55,6 +55,7 @@ def points_in(table: Table, row: TableRow, cell: str) -> float | None:
     """None for an empty cell. `7.5`, `7,5`, `15/2` and `7 1/2` are the same."""
     text = re.sub(r"^'|^=\"|\"$", "", cell).replace("−", "-").replace("–", "-")
     text = re.sub(r"^([-+]) +", r"\1", re.sub(r"^([-+]?)([.,]\d)", r"\g<1>0\2", text))
+    text = re.sub(r"^\(([\d.,]+)\)$|^([\d.,]+)-$", r"-\1\2", text)  # As accountants write it.
     if text in ("", "-"):
         return None
     if re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):

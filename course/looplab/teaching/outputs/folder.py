@@ -7,6 +7,7 @@ from the records, so a run that is cut off anywhere is put right by the next.
 import fcntl
 import hashlib
 import json
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
@@ -34,7 +35,7 @@ MARK = ".looplab-grades"
 MEMORY = "assignment.json"
 WRITTEN = (
     *("grades.csv", "tasks.csv", "gradebook.csv", "report.html", MEMORY),
-    *("results", "feedback", "students", "modules", "history"),
+    *("results", "feedback", "staff", "modules", "history"),
     *("canvas-feedback.zip", "moodle-feedback.zip"),
 )
 
@@ -47,6 +48,7 @@ class OutFolder:
     keep: ExitStack  # It stays locked for as long as this is open.
     rescued: list[str] = field(default_factory=list)  # What was said of files changed by hand.
     _is_locked: bool = False
+    _writing: threading.Lock = field(default_factory=threading.Lock)
 
     def __post_init__(self) -> None:
         if self.path.exists() and not self.path.is_dir():
@@ -196,7 +198,7 @@ class OutFolder:
         self._result_file(student).unlink(missing_ok=True)
         for file in sorted((self.path / "modules" / name).rglob("*.py")):
             file.unlink()
-        for page in ("feedback", "students"):
+        for page in ("feedback", "staff"):
             (self.path / page / f"{name}.html").unlink(missing_ok=True)
 
     def _archive(self, student: str) -> None:
@@ -227,8 +229,9 @@ class OutFolder:
         self.write(name, data)
 
     def write(self, name: str, data: bytes) -> None:
-        if _bytes_of(self.path / name) != data:
-            write_whole(self.path / name, data)
+        with self._writing:  # Two students' work can be one file of `.work/`.
+            if _bytes_of(self.path / name) != data:
+                write_whole(self.path / name, data)
 
     def _result_file(self, student: str) -> Path:
         return self.path / "results" / f"{file_name(student)}.json"

@@ -37,7 +37,7 @@ def publish(
         summary.add(result := folder.result_of(student))
         work = folder.work_shown(student, summary.choices.chapters)
         folder.write(f"feedback/{file_name(student)}.html", feedback_page(result, work))
-        folder.write(f"students/{file_name(student)}.html", staff_page(result, work))
+        folder.write(f"staff/{file_name(student)}.html", staff_page(result, work))
         now[student] = reported(result)
         if memory.reported and (change := _change(memory.reported.get(student), now[student])):
             summary.changes[student] = change

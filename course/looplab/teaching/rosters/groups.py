@@ -8,6 +8,7 @@ from looplab.catalog import CourseError
 from looplab.teaching.rosters.people import People
 from looplab.teaching.rosters.records import Member, id_in
 from looplab.teaching.rosters.tables import Table, TableRow, has_columns, key_of, read_table
+from looplab.text import printable
 
 GROUP = ("group name", "group", "team", "team name", "pair")
 # In Canvas's export, `user_id` is the SIS's, so Canvas's own comes first.
@@ -33,7 +34,8 @@ def read_groups(file: Path, people: People, *, is_closed: bool) -> Groups:
             continue  # Canvas lists those who are in no group too.
         if "\n" in group:
             raise table.error(row, "a cell runs over several lines. Look for a stray quote.")
-        group = spellings.setdefault(" ".join(group.casefold().split()), " ".join(group.split()))
+        group = printable(" ".join(group.split()))
+        group = spellings.setdefault(group.casefold(), group)
         for cells in _people_in(table, row):
             student = _student(table, row, cells, people, is_closed)
             if groups.setdefault(student, group) != group:
