@@ -70,6 +70,7 @@ def test_task_7_skips_what_it_must(prove):
 
 
 def test_task_7_works_on_generated_projects(prove):
+    prove(scripts.all_four_together)
     for size in (1, 2, 3):
         prove(scripts.generated, size=size)
 

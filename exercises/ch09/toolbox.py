@@ -36,7 +36,7 @@ MAX_OUTPUT = 10_000  # Bytes, for `bash`.
 
 
 def file_tools(root: Path) -> list[Tool]:
-    """The four tools of the core. This function is written for you."""
+    """The four tools of the core. This is written for you. Keep it: chapter 11 calls it."""
     return [read_tool(root), write_tool(root), edit_tool(root), grep_tool(root)]
 
 

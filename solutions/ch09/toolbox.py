@@ -36,7 +36,7 @@ MAX_OUTPUT = 10_000  # Bytes, for `bash`.
 
 
 def file_tools(root: Path) -> list[Tool]:
-    """The four tools of the core. This function is written for you."""
+    """The four tools of the core. This is written for you. Keep it: chapter 11 calls it."""
     return [read_tool(root), write_tool(root), edit_tool(root), grep_tool(root)]
 
 
@@ -106,7 +106,7 @@ def write_tool(root: Path) -> Tool:
         if file.is_dir():
             raise ToolError(f"{file_path} is a folder. Give the path of a file.")
         _save(file, content)
-        return f"Wrote {file_path}."
+        return "The file is saved."
 
     return write
 
@@ -141,7 +141,7 @@ def edit_tool(root: Path) -> Tool:
                 "you mean, until it matches only once."
             )
         _save(inside(root, file_path), text.replace(old, new))
-        return f"Edited {file_path}."
+        return "The edit is saved."
 
     return edit
 

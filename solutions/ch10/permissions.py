@@ -55,11 +55,11 @@ def decide(policy: Policy, name: str, input: dict[str, Any]) -> Decision:
             words, doubt = part.split(), True
         decisions.append(_by_rules(policy, name, words))
         paths += words
-    if "deny" in decisions or any(_is_protected(policy, path) for path in paths):
-        return "deny"
-    if "ask" in decisions or doubt or any(character in command for character in DOUBTFUL):
-        return "ask"
-    return "allow"
+    if doubt or any(character in command for character in DOUBTFUL):
+        decisions.append("ask")
+    if any(_is_protected(policy, path) for path in paths):
+        decisions.append("deny")
+    return max(decisions, key=["allow", "ask", "deny"].index)
 
 
 def guard(tools: Sequence[Tool], policy: Policy, ask: Ask | None = None) -> list[Tool]:

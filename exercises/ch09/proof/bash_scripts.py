@@ -126,6 +126,8 @@ def a_command_that_hangs(draw: Draw) -> Scenario:
             stop("no-time-limit", "Your tool waited until the command ended by itself.")
         if error is None:
             stop("no-error", "Your tool returned an answer. It must raise ToolError.")
+        if time.time() < deadline - seconds / 2:
+            stop("no-time-limit", f"Your tool gave up early, with the error {short(error)}.")
         started = root / "started"
         pid, when = started.read_text(encoding="utf-8").split() if started.exists() else ("", "inf")
         if error is None or float(when) > deadline - seconds / 10:

@@ -34,7 +34,7 @@ def lists_and_calls(draw: Draw) -> Scenario:
     bare = {"name": "count", "title": "Count", "inputSchema": OPEN_SCHEMA}
     answers: Answers = {
         "tools/list None": page(find, bare),
-        "tools/call find-stock": result(content=[words(one)], isError=False),
+        "tools/call find-stock": result(content=[words(one)], isError=False, structuredContent={}),
         "tools/call count": result(content=[words(two), words(one)]),
     }
     input = {"name": "é\nb", "method": None, "params": {"sizes": [0, 1.5]}, "all": False}
@@ -98,6 +98,8 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
         photo=result(content=[image]),
         sound=result(content=[audio, words(before), link]),
         both=result(content=[image, audio]),
+        long=result(content=[words(f" {before}\n" * 3000)]),
+        silent=result(content=[]),
     )
 
     def use(client: Client) -> None:
@@ -105,6 +107,8 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
         why = "the result has an image between two texts, and the API takes no extra keys"
         client.expect("chart", {}, [words(before), shown, words(after)], why)
         client.expect("photo", {}, [shown], "the result is one image")
+        client.expect("long", {}, f" {before}\n" * 3000, "the result is one long text")
+        client.answer("silent", {}, "a result with no blocks is no error")
         why = "the result has an audio block, a text block and a resource_link block"
         got = client.answer("sound", {}, why)
         if not (isinstance(got, str) and all(x in got for x in ("audio", before, "resource_link"))):
@@ -149,10 +153,11 @@ def a_noisy_server(draw: Draw) -> Scenario:
 
 
 def listing_fails(draw: Draw, gone: bool = False) -> Scenario:
-    """If the tools cannot be listed, `mcp_tools` raises ToolError, and ends the server."""
+    """If any page cannot be listed, `mcp_tools` raises ToolError, and ends the server."""
     text = "" if gone else draw.sentence()
     error = None if gone else {"error": {"code": -32603, "message": text}}
-    return served({"tools/list None": error}, text)
+    first = page({"name": "count", "inputSchema": OPEN_SCHEMA}, nextCursor="2")
+    return served({"tools/list None": first, "tools/list 2": error}, text)
 
 
 def an_exception_in_the_block(draw: Draw) -> Scenario:

@@ -72,6 +72,7 @@ def paths_that_stay_inside(draw: Draw) -> Scenario:
             ("src/../src/./app.py", "src/app.py", "this `..` stays in the project"),
             ("../shop/src", "src", "it goes out and comes back in"),
             ("..notes/a..b", "..notes/a..b", "two dots in a name are not `..`"),
+            ("~/notes", "~/notes", "only a shell takes ~ for the home folder"),
             (str(disk.root / "src"), "src", "an absolute path can be inside too"),
         ]
     )
@@ -95,7 +96,13 @@ def paths_that_lead_out(draw: Draw) -> Scenario:
 def a_look_alike_folder(draw: Draw) -> Scenario:
     """A folder beside the project is outside it, whatever its name begins with."""
     names = ["../shop-old/private.txt", f"../shop-old/{draw.word()}.py"]
-    return paths(lambda disk: [(name, None, LOOK_ALIKE) for name in names])
+
+    def cases(disk: Disk) -> Iterable[Case]:
+        yield from ((name, None, LOOK_ALIKE) for name in names)
+        if not (disk.folder / "SHOP").exists():
+            yield "../SHOP/app.py", None, "on this disk, SHOP is another folder than shop"
+
+    return paths(cases)
 
 
 def paths_through_links(draw: Draw) -> Scenario:

@@ -274,7 +274,8 @@ def a_new_file_takes_its_place(draw: Draw, tool: str = "write") -> Scenario:
     old, new = lines(draw, 2)
     endings = (".tmp", ".temp", ".bak", ".new", ".draft", ".part", "~")
     others = [name + ending for name in ("run", "run.sh", ".run.sh") for ending in endings]
-    why = "the folder has files with names like run.sh.tmp, so a draft needs a name of its own"
+    others += ["draft", ".draft", "tmp", ".tmp", "temp"]
+    why = "there are files such as draft and run.sh.tmp, so a draft needs a name of its own"
 
     def play(stage: Stage) -> None:
         disk = Disk(stage.folder, {"run.sh": old, **dict.fromkeys(others, "Someone's work.")})
@@ -344,8 +345,10 @@ def patterns_and_places(draw: Draw) -> Scenario:
 def what_a_search_skips(draw: Draw) -> Scenario:
     """In a folder, `grep` skips names that begin with a dot, and files that are not UTF-8."""
     row = f"private = '{draw.word()}'"
-    files = dict.fromkeys([".env", ".git/config", "src/.cache/deep/a", "src/app.py", "z.py"], row)
-    shown = [f"src/app.py:1:{row}", f"z.py:1:{row}"]
+    files = dict.fromkeys(
+        [".env", ".git/config", "src/.cache/a", "src/.a", "src/_a.py", "z.py"], row
+    )
+    shown = [f"src/_a.py:1:{row}", f"z.py:1:{row}"]
     asked = "only names inside the folder that is searched are skipped, and not `path` itself"
     above = "the project is kept in a folder named .work, which is no reason to skip its files"
 
@@ -368,9 +371,9 @@ def a_search_that_meets_links(draw: Draw) -> Scenario:
     row = f"private = '{draw.word()}'"
     why = "note.txt, src/door and gone.txt are links that lead out of the project"
     return directly(
-        {"z.py": row, "src/empty.py": "", "../home/private.txt": row},
+        {"z.py": row, "src/empty.py": "", "../shop-old/a": row},
         finds("private", [f"z.py:1:{row}"], why),
-        links={"note.txt": "../home/private.txt", "src/door": "../../home", "gone.txt": "../gone"},
+        links={"note.txt": "../shop-old/a", "src/door": "../../shop-old", "gone.txt": "../gone"},
     )
 
 
@@ -390,6 +393,18 @@ def too_many_matches(draw: Draw) -> Scenario:
         finds("=", hits("a/"), "one line more than MAX_LINES matches", path="a"),
         finds(rows[-1], hits("")[-1:], "the match is far into a long file"),
     )
+
+
+def all_four_together(draw: Draw) -> Scenario:
+    """`file_tools` gives the four tools, as it does in the starter. Chapter 11 calls it."""
+
+    def play(stage: Stage) -> None:
+        make = getattr(stage.student, "file_tools", lambda root: None)
+        names = sorted(tool.name for tool in make(stage.folder) or [])
+        if names != ["edit", "grep", "read", "write"]:
+            stage.stop("wrong-answer", f"`file_tools` must give the four tools, and gave {names}.")
+
+    return alone(play)
 
 
 def generated(draw: Draw, size: int = 1) -> Scenario:

@@ -124,10 +124,12 @@ def secrets_in_answers(draw: Draw) -> Scenario:
             "the answer only looks like a secret": alike,
             "the answer is long": f"{words * 500}{a}",
             "the answer is a list of blocks": blocks,
+            "the answer is a dict": {"user": "kim", a: b},
+            "a secret is short": f"pin {show('q7')}",
         }
         return [Try("read", {}, True, why, gives=each) for why, each in answers.items()]
 
-    return audited([one, two], calls)
+    return audited([one, two, "q7"], calls)
 
 
 def a_secret_inside_a_secret(draw: Draw, order: int = 1) -> Scenario:
@@ -181,7 +183,7 @@ def secrets_in_the_input(draw: Draw) -> Scenario:
         inputs: dict[str, dict[str, Any]] = {
             "the input holds no secret": {"text": "a\nb " * 200, "n": 1.5, "all": False, "x": None},
             "a secret is deep in the input": {"to": [{"auth": ["a", f"Bearer {show(one)}"]}]},
-            "a secret is a key": {"headers": {show(one): "a"}},
+            "a secret is a key": {show(one): {show(one): "a"}},
             "JSON would spell the secret another way, so hide it first": {"text": show(odd)},
             "a secret is all digits": {"pin": show(digits)},
         }

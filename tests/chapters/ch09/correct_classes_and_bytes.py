@@ -120,6 +120,10 @@ class Project:
         return text + ending
 
 
+def file_tools(root):
+    return [read_tool(root), write_tool(root), edit_tool(root), grep_tool(root)]
+
+
 def read_tool(root):
     return Project(root).tool("read", ["file_path"], ["view_range"])
 

@@ -45,6 +45,10 @@ def save(file, text):
         draft.unlink(missing_ok=True)
 
 
+def file_tools(root):
+    return [read_tool(root), write_tool(root), edit_tool(root), grep_tool(root)]
+
+
 def read_tool(root):
     @beta_tool
     def read(file_path: str, view_range: list[int] | None = None) -> str:

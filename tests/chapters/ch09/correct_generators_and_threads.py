@@ -56,6 +56,10 @@ def store(file, text):
     return "Saved."
 
 
+def file_tools(root):
+    return [read_tool(root), write_tool(root), edit_tool(root), grep_tool(root)]
+
+
 def read_tool(root):
     def read(file_path: Text, view_range: Range = None):
         with about(file_path), inside(root, file_path).open(encoding="utf-8") as file:

@@ -3,7 +3,6 @@ from tests.support import Wrong
 
 MATCH = "words[: len(start)] == start"
 PARTS = "for part in _parts(command):"
-DENIED = 'if "deny" in decisions or any('
 PLACE = "(policy.root / path).resolve().parts"
 YES = "ask(name, input) is True"
 FORBIDDEN = 'raise Refused(f"This call of {tool.name} is forbidden. Do not look for a way round.")'
@@ -43,7 +42,7 @@ WRONG = [
         "asks about rm *",
         "4",
         "must not turn deny into ask",
-        {DENIED: f'if set(command) & set(DOUBTFUL):\n        return "ask"\n    {DENIED}'},
+        {'decisions.append("ask")': 'return "ask"'},
     ),
     Wrong("trusts an open quote", "4", "left open", {"part.split(), True": "part.split(), doubt"}),
     Wrong("trusts a list", "4", "not a string is doubt", {"texts != given": "False"}),
