@@ -317,13 +317,13 @@ def _finish(process: "subprocess.Popen[bytes]", seconds: float) -> int | None:
 
 def _head_and_tail(file: IO[bytes]) -> str:
     """The output in a file. It may be huge, so its middle is never read."""
-    left_out = file.seek(0, os.SEEK_END) - MAX_OUTPUT
+    half, left_out = MAX_OUTPUT // 2, file.seek(0, os.SEEK_END) - MAX_OUTPUT
     file.seek(0)
-    kept = file.read(MAX_OUTPUT // 2)
+    kept = file.read(half)
     if left_out > 0:
         kept += f"\n({left_out} bytes are left out.)\n".encode()
         file.seek(left_out, os.SEEK_CUR)
-    return (kept + file.read(MAX_OUTPUT // 2)).decode(errors="replace")
+    return (kept + file.read(half)).decode(errors="replace")
 
 
 def _exchange(server: Any, message: dict[str, Any]) -> Any:
@@ -332,11 +332,10 @@ def _exchange(server: Any, message: dict[str, Any]) -> Any:
         server.stdin.write(json.dumps(message).encode() + b"\n")
         server.stdin.flush()
     for answer in map(json.loads, server.stdout):
-        if answer.get("id") != message["id"]:
-            continue
-        if "error" in answer:
-            raise ToolError(f"The MCP server refused: {answer['error']['message']}")
-        return answer["result"]
+        if answer.get("id") == message["id"]:
+            if "error" in answer:
+                raise ToolError(f"The MCP server refused: {answer['error']['message']}")
+            return answer["result"]
     raise ToolError("The MCP server has stopped.")
 
 

@@ -1,6 +1,5 @@
 """The two ways to play a list of steps: in a conversation on both paths, or on the tools alone."""
 
-import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,6 +12,7 @@ from looplab.given.toolboxes import SYSTEM
 from looplab.proof import Run, Scenario, Stage
 from looplab.scripted import Call, blocks_in, reply, say, tool_use
 
+from . import event_loop
 from .disk import Disk, Files, as_bytes
 from .steps import Step, short, take
 
@@ -101,7 +101,7 @@ def conversation(prompt: str, files: Files, *steps: Step) -> Scenario:
             work(stage.client, SYSTEM, stage.watch(tools), prompt)  # type: ignore[arg-type]
         else:
             theirs = stage.watch(stage.code.sdk_tools(disk.root, names))
-            asyncio.run(stage.code.work(stage.model.async_client, theirs, prompt))
+            event_loop.run(stage.code.work(stage.model.async_client, theirs, prompt))
         results = blocks_in(stage.model.requests[-1]["messages"], "tool_result")
         return Afterwards([bool(each.get("is_error")) for each in results], _texts(disk.files()))
 

@@ -115,7 +115,7 @@ WRONG = [
         "takes a notification for the answer",
         "B",
         "sends notifications",
-        {'answer.get("id") != message["id"]': "False"},
+        {'answer.get("id") == message["id"]': "True"},
     ),
 ]
 
