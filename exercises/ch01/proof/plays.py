@@ -41,10 +41,13 @@ class Chat:
                 return with_runner.turn(self.stage.client, self.history, text, self.show)
             return None
 
-        before = self._bytes()
+        before = self.file.exists(), self._bytes()
         answer = self.stage.attempt(turn, APIError, NoAnswer)
-        if not text.strip() and not self.options and self._bytes() != before:
-            self.stage.stop("saved-blank", "Your code saved blank input. It must save nothing.")
+        if not text.strip() and not self.options and (self.file.exists(), self._bytes()) != before:
+            self.stage.stop(
+                "saved-blank",
+                "Blank input must do nothing, but your code created or changed the file.",
+            )
         return answer
 
     def begin_with(self, messages: Sequence[Json], torn: bytes = b"") -> None:

@@ -9,6 +9,10 @@ from .talks import NO_ANSWER, exchange
 from .terminal import Keyboard
 
 READ = 'See "What real servers do" in the lesson.'
+BLANK = (
+    "A real reply can hold text that is only white space, alone or among other blocks. The API "
+    "refuses to take that back, and your chat did not get past it."
+)
 
 
 def _then_another_turn(draw: Draw, first: Reply, note: str) -> Scenario:
@@ -26,20 +30,12 @@ def _then_another_turn(draw: Draw, first: Reply, note: str) -> Scenario:
 
 def a_blank_reply(draw: Draw) -> Scenario:
     """A reply whose text is only white space is not saved."""
-    note = (
-        "A real reply can be only white space. Your code saved it, and the API refuses every "
-        "later request that holds it."
-    )
-    return _then_another_turn(draw, reply(thinking(), text("\n\n")), note)
+    return _then_another_turn(draw, reply(thinking(), text("\n\n")), BLANK)
 
 
 def a_blank_block_in_a_reply(draw: Draw) -> Scenario:
     """A blank text block is left out of the reply that is saved."""
-    note = (
-        "A real reply can hold a blank text block among the others. The API refuses to take that "
-        "block back, so the rest must be saved without it, and your code did not do that."
-    )
-    return _then_another_turn(draw, reply(text(" \n"), text("Let me think about that.")), note)
+    return _then_another_turn(draw, reply(text(" \n"), text("Let me think about that.")), BLANK)
 
 
 def half_a_refusal(draw: Draw) -> Scenario:

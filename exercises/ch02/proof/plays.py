@@ -48,6 +48,14 @@ def answering(*answers: object, like: Tool = SUBMIT) -> Tool:
     return tool  # type: ignore[no-any-return]
 
 
+def many_tools() -> list[Tool]:
+    """`submit_worksheet`, and a way to find a picture in each of thirty books."""
+    finders: list[Any] = [copy.copy(find_picture) for _ in range(30)]
+    for book, finder in enumerate(finders, 1):
+        finder.name = f"find_picture_in_book_{book}"
+    return [*finders, SUBMIT]
+
+
 @lru_cache(maxsize=1)
 def topic(draw: Draw) -> str:
     """The animals that a scenario is about."""

@@ -42,6 +42,7 @@ from .plays import (
     earlier_talk,
     find_picture,
     hand_in,
+    many_tools,
     one_after_another,
     sheet,
     submit,
@@ -82,7 +83,7 @@ def a_long_question_after_a_long_talk(draw: Draw) -> Scenario:
     again = " Tell me which. "
     parts = [f"\nI can write it in English, français or 日本語.{choices}", again, again]
     return diagnosed(
-        play=teacher_asks(draw, pictures=True, earlier=earlier_talk(draw, turns=30)),
+        play=teacher_asks(draw, tools=many_tools(), earlier=earlier_talk(draw, turns=60)),
         replies=[reply(text(parts[0]), redacted_thinking(), *map(text, parts[1:]))],
         expect=Question("".join(parts)),
     )
@@ -137,7 +138,7 @@ def answers_of_every_kind(draw: Draw) -> Scenario:
     question = a_question(draw)
     return diagnosed(
         play=teacher_asks(draw, tools=[answering(*answers)]),
-        replies=[*(reply(hand_in(sheet(draw, items=3))) for _ in answers), say(question)],
+        replies=[*(submit(sheet(draw, items=3)) for _ in answers), say(question)],
         expect=Question(question),
     )
 

@@ -109,7 +109,7 @@ WRONG = [
     Wrong(
         "saves blank input",
         "1",
-        "saved blank",
+        "created or changed the file",
         {"        return None\n": "    " + SAVE_USER + "        return None\n"},
     ),
     Blamed(
