@@ -91,12 +91,13 @@ class Workspace:
         return found
 
 
-def _paths_in(root: Path) -> Iterator[str]:
-    for folder, folders, names in os.walk(root):
-        folders[:] = set(folders) - NOT_THE_PROJECT
-        for file in (Path(folder, name) for name in names):
-            if file.is_file() and not file.is_symlink():
-                yield file.relative_to(root).as_posix()
+def _paths_in(root: Path, below: str = "") -> Iterator[str]:
+    with suppress(FileNotFoundError, PermissionError), os.scandir(root / below) as entries:
+        for entry in entries:
+            if entry.is_file(follow_symlinks=False):
+                yield below + entry.name
+            elif entry.is_dir(follow_symlinks=False) and entry.name not in NOT_THE_PROJECT:
+                yield from _paths_in(root, f"{below}{entry.name}/")
 
 
 def _read_or_hash(file: Path) -> bytes:
@@ -124,5 +125,6 @@ def _capped(data: bytes) -> str:
     return data[:OUTPUT_LIMIT].decode("utf-8", errors="replace") + note
 
 
+@lru_cache(maxsize=4096)
 def _is_test(path: str) -> bool:
     return any(fnmatch(part, name) for part in PurePosixPath(path).parts for name in TEST_FILES)

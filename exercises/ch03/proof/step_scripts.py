@@ -151,6 +151,10 @@ def a_report_on_the_last_call(draw: Draw) -> Scenario:
     return Scenario(
         play=each_round(*[(wish(draw), [ring])] * 2),
         replies=[*[rings] * 24, report(False, said[0]), rings, report(True, said[1])],
+        # The runner need not go all that way again: `a_round_that_never_reports` compares it.
+        runner_replies=[rings, report(False, said[0]), report(True, said[1])],
+        align=lambda run: replace(run, steps=list(run.calls[:2])),
+        compare="prefix",
         expect=[Progress(done=False, summary=said[0]), Progress(done=True, summary=said[1])],
         diagnoses=[too_late],
     )

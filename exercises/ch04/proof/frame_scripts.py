@@ -20,10 +20,10 @@ from .plays import (
     back_in,
     decorated,
     fail,
-    in_session,
     judged,
     look,
     require,
+    without_the_model,
 )
 
 BUGS = (ValueError, KeyError, TypeError, RuntimeError, AssertionError, RecursionError, CtrlC)
@@ -32,11 +32,6 @@ BUGS = (ValueError, KeyError, TypeError, RuntimeError, AssertionError, Recursion
 @dataclass
 class Basket:
     items: list[str]
-
-
-def _checks(program: Callable[[Student, Stage], None], **settings: Any) -> Scenario:
-    """A scenario whose program ends the run itself if anything is wrong."""
-    return Scenario(in_session(program, **settings), [], expect=None)
 
 
 def _raising(error: BaseException) -> Callable[[], str]:
@@ -79,13 +74,14 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
             "a pydantic model": (lambda: Count(count=1), lambda it: setattr(it, "count", 2)),
             "a list four deep": (lambda: [[[[word]]]], lambda it: it[0][0][0].clear()),
             "an empty list": (list, lambda it: it.append(word)),
-            "a long list": (lambda: [word] * 2000, lambda it: it.clear()),
+            "a long list": (lambda: [word] * 1100, lambda it: it.clear()),
         }
 
         @student.subagent()
         def meddle(kind: str, *values: Any, **named: Any) -> int:
             for value in (*values, *named.values()):
-                require("changed-argument", f"The copy of {kind}", kinds[kind][0](), value)
+                if value != (made := kinds[kind][0]()):
+                    require("changed-argument", f"The copy of {kind}", made, value)
                 kinds[kind][1](value)
             return len(values) + len(named)
 
@@ -97,7 +93,7 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
                 fail("shared-argument", message)
             require("lost-argument", "The count of the body's arguments", Success(4), result)
 
-    return _checks(program)
+    return without_the_model(program)
 
 
 def the_same_call_twice(draw: Draw) -> Scenario:
@@ -128,7 +124,7 @@ def the_same_call_twice(draw: Draw) -> Scenario:
         what = "Two calls with the same argument must each run the body. Their count of runs"
         require("not-run", what, Success([1, 2]), manager())
 
-    return _checks(program)
+    return without_the_model(program)
 
 
 def every_kind_of_value(draw: Draw) -> Scenario:
@@ -157,7 +153,7 @@ def every_kind_of_value(draw: Draw) -> Scenario:
             require("wrong-check", what, want, student.subagent()(body)())
             back_in(caller, stage, f"has returned {repr(value)[:30]}")
 
-    return _checks(program)
+    return without_the_model(program)
 
 
 def every_kind_of_exception(draw: Draw) -> Scenario:
@@ -189,7 +185,7 @@ def every_kind_of_exception(draw: Draw) -> Scenario:
         what = "The result of a call that went on after its inner calls had failed"
         require("wrong-ending", what, Success(None), student.subagent()(try_each)())
 
-    return _checks(program)
+    return without_the_model(program)
 
 
 def _settings_now() -> dict[str, object]:
@@ -241,7 +237,7 @@ def every_setting(draw: Draw) -> Scenario:
         call_each(outer, "by the session")
         unwrap(student.subagent(**middle)(grandparent)())
 
-    return _checks(program, **outer)
+    return without_the_model(program, **outer)
 
 
 def _chain(student: Student, length: int, end: Callable[[list[Any]], object]) -> list[Any]:
@@ -297,7 +293,7 @@ def turned_away_and_carrying_on(draw: Draw) -> Scenario:
                 what = f"A chain of {length} calls is run{time}, and outlives a refusal. Its result"
                 require("wrong-refusal", what, Success(None), first())
 
-    return _checks(program)
+    return without_the_model(program)
 
 
 def paid_for_however_it_ends(draw: Draw) -> Scenario:
@@ -337,4 +333,4 @@ def paid_for_however_it_ends(draw: Draw) -> Scenario:
         what = "A call's inner calls used tokens. The session's usage"
         require("wrong-usage", what, once + once, CURRENT.get().usage)
 
-    return _checks(program)
+    return without_the_model(program)

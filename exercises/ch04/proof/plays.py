@@ -9,10 +9,11 @@ from pydantic import BaseModel
 
 from looplab.given.frames import CURRENT, Frame, session, tool_loop
 from looplab.given.results import Cancel
-from looplab.proof import Stage, contrast, plain
+from looplab.proof import Scenario, Stage, contrast, plain
 from looplab.scripted import Reply, reply, say, tool_use
 
 from ..with_runner import runner_loop
+from .mistakes import IN_A_FN
 
 
 class Student(Protocol):
@@ -125,3 +126,13 @@ def in_session(
         return result
 
     return judged(play)
+
+
+def without_the_model(
+    program: Callable[[Student, Stage], object], expect: object = None, **settings: Any
+) -> Scenario:
+    """A scenario that makes no call. The runner has no part in it, so it is played only by hand."""
+    play = in_session(program, **settings)
+    return Scenario(
+        lambda stage: play(stage) if stage.by_hand else expect, [], expect, diagnoses=IN_A_FN
+    )

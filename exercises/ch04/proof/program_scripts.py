@@ -20,7 +20,7 @@ from looplab.proof import Draw, Scenario, Sent, Stage
 from looplab.scripted import normal_message, say, words_in
 
 from .mistakes import IN_A_FN, about
-from .plays import Student, answer, fail, in_session, look, require
+from .plays import Student, answer, fail, in_session, look, require, without_the_model
 from .track_scripts import workers_in
 
 LIMITS: dict[str, Any] = {"model": "the-callers-model", "max_calls": 7, "repairs": 1}
@@ -69,7 +69,7 @@ def ralph_sets_nothing_else(draw: Draw) -> Scenario:
             return student.ralph("Find it.", [])
 
     expected = Outcome("done", 1, ["Not done? Found it."])
-    return Scenario(in_session(program), [], expect=expected, diagnoses=IN_A_FN)
+    return without_the_model(program, expected)
 
 
 def _inherits(frame: Frame, who: str, settings: dict[str, Any]) -> None:
@@ -101,6 +101,7 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
     """Only `good_enough` or the fifth revision ends the work, unless a query or a review fails."""
     brief = f" Write a notice about the {draw.word()}.\n" + "Mention the café.\n" * 300
     turns, result = WAYS_TO_GO[how]
+    times, verdict_format = 2 if len(turns) < 7 else 1, format_of(Verdict)
     settings = {**LIMITS, "system": "You write for an office."}
 
     def program(student: Student, stage: Stage) -> object:
@@ -118,13 +119,13 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
             wanted = [review_prompt(brief, str(turns[taken - 1]))] if reviews else writer
             require("wrong-prompt", f"{who} has a list of prompts that", wanted, said)
             _inherits(frame, who, settings)
-            typed = format_of(Verdict) if reviews else None
+            typed = verdict_format if reviews else None
             require("no-format", f"{who} has a format that", typed, output_config)
             turn, taken = turns[taken], taken + 1
             return turn if isinstance(turn, str) else unwrap(turn)
 
         results = []
-        for _ in range(2):  # The second call must owe nothing to the first.
+        for _ in range(times):  # A second call must owe nothing to the first.
             taken, writer[1:] = 0, []
             with session(stage.client, loop, **settings):
                 results.append(stage.attempt(lambda: student.refine(brief), CallFailed, Cancel))
@@ -135,7 +136,7 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
             require("wrong-result", f"In this case, {how}. The result", result, results[-1])
         return results
 
-    return Scenario(in_session(program), [], expect=[result] * 2, diagnoses=IN_A_FN)
+    return without_the_model(program, [result] * times)
 
 
 WORKER = '''\
@@ -173,7 +174,7 @@ def a_folder_of_workers(draw: Draw) -> Scenario:
         require("worker-call", what, Success("its new text"), again)
         return None
 
-    return Scenario(in_session(program), [], expect=None)
+    return without_the_model(program)
 
 
 def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:

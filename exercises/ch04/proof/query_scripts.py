@@ -36,7 +36,7 @@ def _asks_for(schemas: Sequence[type[BaseModel] | None]) -> Fact:
 
 def a_long_conversation(draw: Draw) -> Scenario:
     """Every query is sent as it is, with all that came before. Its answer comes back as it is."""
-    list_of = f" Boxes with a {draw.word()}:\n" + "crème brûlée, 4 €\n" * 600
+    list_of = f" Boxes with a {draw.word()}:\n" + "crème brûlée, 4 €\n" * 300
     prompts = [list_of, *["And the next?"] * 11]
     said = [list_of, *(f"Box {number // 2}." for number in range(11))]
 

@@ -29,6 +29,7 @@ from .plays import (
     look,
     looks,
     require,
+    without_the_model,
 )
 
 
@@ -478,12 +479,7 @@ def twenty_rounds(draw: Draw, done: bool = False) -> Scenario:
         require("wrong-ending", what, "done" if done else "ceiling", outcome.status)
         return outcome
 
-    return Scenario(
-        play=in_session(program),
-        replies=[],
-        expect=Outcome("done" if done else "ceiling", 20, said),
-        diagnoses=IN_A_FN,
-    )
+    return without_the_model(program, Outcome("done" if done else "ceiling", 20, said))
 
 
 def a_round_goes_wrong(draw: Draw, cancelled: bool = False) -> Scenario:

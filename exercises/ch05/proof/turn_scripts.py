@@ -1,5 +1,6 @@
 """The edges of `run_turn`. Each docstring is the rule that its scenario tests."""
 
+from dataclasses import replace
 from typing import Any
 
 import httpx2
@@ -76,6 +77,10 @@ def a_long_turn(draw: Draw) -> Scenario:
     return Scenario(
         play=whole_turn(),
         replies=[*[reply(tool_use("list_teams", {}))] * 26, reply(text(last))],
+        # Only the count is in question, so the runner goes round once.
+        runner_replies=[reply(tool_use("list_teams", {})), reply(text(last))],
+        align=lambda run: replace(run, steps=list(run.calls[:2])),
+        compare="prefix",
         expect=[last, "end_turn"],
         advice=dict.fromkeys(
             ["too-few-calls", "crash", "wrong-type", "kept-last-reply"],
