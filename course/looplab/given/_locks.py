@@ -8,10 +8,11 @@ from contextlib import contextmanager
 from typing import IO
 
 if sys.platform == "win32":
+    import errno
     import msvcrt
 
     # Windows locks bytes, and stops even an editor from reading them. So lock one far past the end.
-    _FAR_BYTE = 2**40
+    _FAR_BYTE = 2**31 - 2
 
     def _set_lock(file: IO[bytes], mode: int) -> None:
         place = os.lseek(file.fileno(), 0, os.SEEK_CUR)
@@ -25,7 +26,9 @@ if sys.platform == "win32":
         while True:  # LK_LOCK would wait a second between tries, and give up after ten.
             try:
                 return _set_lock(file, msvcrt.LK_NBLCK)
-            except PermissionError:
+            except OSError as error:
+                if error.errno not in (errno.EACCES, 0):  # Wine sets no number for "taken".
+                    raise
                 time.sleep(0.001)
 
     def _unlock(file: IO[bytes]) -> None:
