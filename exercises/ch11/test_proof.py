@@ -41,6 +41,7 @@ def test_task_4_keeps_one_budget(prove):
 
 def test_task_5_goes_by_the_stop_reason(prove):
     prove(scripts.a_paused_turn)
+    prove(scripts.a_pause_is_no_free_call)
     prove(scripts.replies_that_are_cut_off)
     prove(scripts.a_reply_that_stops)
     prove(scripts.a_long_turn)
@@ -70,6 +71,7 @@ def test_task_7_survives_generated_stories(prove):
 def test_track_a_compacts_in_time(prove):
     prove(track_scripts.compacts_in_time)
     prove(track_scripts.no_time_to_compact)
+    prove(track_scripts.nothing_to_compact)
 
 
 def test_track_a_loses_nothing_to_a_bad_summary(prove):

@@ -24,6 +24,8 @@ def _journal(draw: Draw, shape: str) -> Scenario:
     for place, part in enumerate(shape.split(), 1):
         if part == "u":
             save("user", *(text(draw.sentence()) for _ in range(1 + (place % 4 == 3))))
+        elif part == "again":
+            save(records[-1]["role"], *records[-1]["content"])
         elif part == "a":
             save("assistant", {**thinking(""), "signature": draw.word()}, text(draw.sentence()))
         else:
@@ -58,7 +60,7 @@ def _journal(draw: Draw, shape: str) -> Scenario:
 
 def neighbours_are_joined(draw: Draw) -> Scenario:
     """Records that follow one another with the same role become one message."""
-    return _journal(draw, "u 3:3 a a u u 1:1 u")
+    return _journal(draw, "u 3:3 a a u u again 1:1 u")
 
 
 def an_empty_journal(draw: Draw) -> Scenario:

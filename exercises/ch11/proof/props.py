@@ -1,6 +1,6 @@
 """The tools of the scenarios, which change nothing, and the ways to stop a turn."""
 
-from anthropic import beta_tool
+from anthropic import AnthropicError, beta_tool
 from anthropic.lib.tools import ToolError
 
 from looplab.given import Tool
@@ -14,8 +14,8 @@ class Killed(BaseException):
     """Stands for `kill -9`. Whatever the agent does about it comes too late."""
 
 
-class Bug(Exception):
-    """A mistake in one of the parts, which the agent must not hide."""
+class Bug(ConnectionError, RuntimeError, ValueError, AnthropicError):
+    """A mistake in one of the parts. It is of many kinds, and the agent must hide none of them."""
 
 
 @beta_tool
@@ -36,7 +36,7 @@ def edit(file_path: str, old_string: str, new_string: str) -> str:
 @beta_tool
 def bash(command: str) -> str:
     """Run a command."""
-    return "OK"
+    return {"true": "", "cat log": "Tout va très bien.\n" * 3000}.get(command, "OK")
 
 
 TOOLS: list[Tool] = [read, edit, bash]

@@ -3,14 +3,16 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from math import inf
 from typing import Any, NoReturn
 
 from anthropic import APIError
 from anthropic.lib.tools import ToolError
 from anthropic.types import Message, Usage
 
-from looplab.given import Tool
+from looplab.given import MAX_TOKENS, MODEL, Tool, text_of
 from looplab.given.agents import (
+    SYSTEM,
     Json,
     MemoryJournal,
     Outcome,
@@ -46,6 +48,7 @@ class Referee:
         self.wallet, self.journal = Wallet(), _Journal(self._check_alive, self._saved)
         self.prepared = 0
         self.dead = False
+        self.error = ""  # The message of the latest one that a part raised.
         tools = list(TOOLS)
         if "delegate" in story.tools:
             tools.append(wrapped(DELEGATE, self._delegate))
@@ -71,10 +74,9 @@ class Referee:
             f"returns the ending {outcome.ending!r}",
             lambda step: getattr(step.about, "ending", None) == outcome.ending,
         )
-        want, got = step.about.text.strip(), str(outcome.text).strip()
-        if not (got and want in got if outcome.ending == "error" else want == got):
-            want = "str(error)" if outcome.ending == "error" else want
-            self._stop("wrong-result", contrast(want, outcome.text, "The outcome's text"))
+        want = self.error if outcome.ending == "error" else step.about.text
+        if outcome.text != want and (want.strip() or outcome.text != ""):
+            self._stop("wrong-result", contrast(want, plain(outcome.text), "The outcome's text"))
         return outcome.ending
 
     def _prepare(self, parts: Parts) -> None:
@@ -111,8 +113,12 @@ class Referee:
         shown = len(self.stage.run.shown)
         self.dead = step.blow == "kill"
         try:
-            reply = asking(self.stage.client)(history, tools, show)
-        except APIError:
+            streams = self.story.calm == inf or step.blow not in ("", "lost connection")
+            reply = (asking(self.stage.client) if streams else self._at_once)(history, tools, show)
+        except (APIError, StreamCut) as error:
+            if step.blow == "bug":  # The SDK has taken it for a lost connection.
+                self._strike(step)
+            self.error = str(error)
             if refusal := self.stage.model.calls[-1].refusal:
                 self._stop(refusal.rule, f"The API would refuse this request: {refusal.why}")
             raise
@@ -122,6 +128,16 @@ class Referee:
         has_text = any(block.type == "text" and block.text for block in reply.content)
         if step.kind == "call" and has_text and not seen:
             self._stop("wrong-display", "The reply never reached the screen. Pass `parts.show`.")
+        return reply
+
+    def _at_once(self, history: list[Any], tools: Sequence[Tool], show: Show) -> Message:
+        """The same call with no stream, which keeps the proof quick."""
+        definitions: list[Any] = [tool.to_dict() for tool in tools]
+        reply: Message = self.stage.client.messages.create(
+            model=MODEL, max_tokens=MAX_TOKENS, system=SYSTEM, tools=definitions, messages=history
+        )
+        if words := text_of(reply):
+            show(Text(words))
         return reply
 
     def _allow(self, name: str, input: Json) -> bool:
@@ -219,7 +235,8 @@ class Referee:
     def _strike(self, step: Step) -> None:
         if step.blow:
             self.dead = step.blow == "kill"
-            raise RAISED.get(step.blow, StreamCut)("This is part of the scenario.")
+            self.error = "This is part of the scenario."
+            raise RAISED.get(step.blow, StreamCut)(self.error)
 
     def _check_alive(self) -> None:
         if self.dead:

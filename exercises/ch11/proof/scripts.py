@@ -9,18 +9,20 @@ from .story import API_FAULTS, Story
 
 LATER = ("allow", "wallet")
 SEALED = {"type": "redacted_thinking", "data": "c2VhbGVk"}
-MOMENTS = ("call 1", "save 2", "question 1", "tool 1", "save 3", "tool 2", "save 5", "call 2")
+SEARCH = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"q": "a"}}
+FOUND = {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []}
+MOMENTS = ("call 1", "save 2", "tool 2", "save 3", "save 6")
 
 
 def two_requests(draw: Draw) -> Scenario:
     """Every message is saved as it happens, and the second request is sent with the first."""
     story, project = Story(draw, optional=LATER), a_project(draw)
     with story.turn(project.task):
-        story.works(reads(project))
-        story.works(edits(project))
+        story.works(reads(project), saying="I will read the code first.")
+        story.works(edits(project), saying="I see the fault.")
         story.answers(f"I have changed {project.module}.")
     with story.turn("Now run the tests."):
-        story.works(runs())
+        story.works(runs(), saying="Running them now.")
         story.answers("They pass.")
     return told(story)
 
@@ -31,7 +33,8 @@ def tools_that_fail(draw: Draw) -> Scenario:
     with story.turn(f"  {draw.sentence()}\n"):
         missing = tool_use("read", {"file_path": f"{draw.word()}.txt"})
         story.works(runs(), missing, tool_use(draw.word(), {}), runs())
-        story.replies_with([text(" First, "), text(draw.sentence())], "end_turn")
+        story.works(runs("true"), runs("cat log"))
+        story.replies_with([text(" First, "), text(draw.sentence(".\n"))], "end_turn")
     return told(story)
 
 
@@ -51,7 +54,7 @@ def the_user_says_no(draw: Draw) -> Scenario:
     story, project = Story(draw, optional=["wallet"]), a_project(draw)
     with story.turn():
         story.works(edits(project), reads(project), runs(), denied=[0])
-        story.works(edits(project), runs(), denied=[1])
+        story.works(edits(project), runs(), runs(), runs(), denied=[2])
         story.works(runs(), denied=[0])
         story.answers()
     return told(story)
@@ -84,12 +87,21 @@ def preparing_spends_the_last_token(draw: Draw) -> Scenario:
 
 
 def a_paused_turn(draw: Draw) -> Scenario:
-    """After `pause_turn`, save the reply and call again, with nothing added."""
+    """After `pause_turn`, save the reply with blocks of any type, and call again. Add nothing."""
     story = Story(draw)
     with story.turn():
         story.pauses()
+        story.replies_with([thinking(""), SEARCH], "pause_turn")
+        story.replies_with([thinking(""), FOUND, text(draw.sentence())], "end_turn")
+    return told(story)
+
+
+def a_pause_is_no_free_call(draw: Draw) -> Scenario:
+    """The call after a pause is like any other, so the wallet is checked before it."""
+    story = Story(draw)
+    with story.turn():
         story.pauses()
-        story.answers()
+        story.runs_dry()
     return told(story)
 
 
@@ -113,6 +125,8 @@ def a_reply_that_stops(draw: Draw) -> Scenario:
             call = [] if reason == "tool_use" else [runs()]
             story.replies_with([text(draw.sentence()), *call], reason, [])
     with story.turn():
+        story.replies_with([], "refusal", [])
+    with story.turn():
         story.answers()
     return told(story)
 
@@ -132,9 +146,9 @@ def blank_replies(draw: Draw) -> Scenario:
 
 def the_api_fails(draw: Draw) -> Scenario:
     """An APIError or a StreamCut ends the turn as "error". All that was saved is kept."""
-    story = Story(draw)
+    story, words = Story(draw), draw.sentence()
     for number, fault in enumerate(API_FAULTS):
-        with story.turn(blow=fault, at=f"call {number % 2 + 1}"):
+        with story.turn(words, blow=fault, at=f"call {1 + (number % 3 == 2)}"):
             story.works(runs())
             story.answers()
     with story.turn(blow="cut stream", at="prepare 1"):
@@ -161,8 +175,9 @@ def ctrl_c_at_every_step(draw: Draw) -> Scenario:
 def a_bug_in_a_part(draw: Draw) -> Scenario:
     """Catch APIError, StreamCut and KeyboardInterrupt, and nothing else. A hidden bug stays."""
     story = Story(draw)
-    with story.turn(blow="bug", at="call 1"):
-        story.answers()
+    for moment in ("call 1", "question 1", "save 3"):
+        with story.turn(blow="bug", at=moment):
+            story.works(runs())
     with story.turn(blow="bug", at="prepare 1"):
         story.is_prepared()
     return told(story)
@@ -175,8 +190,9 @@ def killed(draw: Draw, at: str = "tool 2") -> Scenario:
         story.works(reads(project), edits(project), runs())
         story.answers()
     with story.turn(""):
-        story.works(reads(project))
-        story.answers()
+        if story.is_models_turn:
+            story.works(reads(project))
+            story.answers()
     return told(story)
 
 
@@ -213,14 +229,16 @@ def generated(draw: Draw, size: int) -> Scenario:
 
 
 def a_long_turn(draw: Draw) -> Scenario:
-    """Only the wallet limits a turn. There is no cap on calls, or on pauses."""
+    """Only the wallet limits a turn. There is no cap on calls, pauses or repeats."""
     story = Story(draw)
     with story.turn():
-        story.replies_with([], "max_tokens", [])
-        for _ in range(6):
-            story.replies_with([text(draw.word())], "pause_turn")
-        for _ in range(5):
+        for _ in range(30):
+            story.replies_with([], "pause_turn", [])
+        for _ in range(11):
             story.replies_with([], "max_tokens", [])
+        for _ in range(11):
+            story.works(runs(), blank=True)
+        story.replies_with([], "max_tokens", [])
         story.runs_dry()
     return told(story)
 

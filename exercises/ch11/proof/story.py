@@ -39,8 +39,7 @@ from .props import TOOLS, Bug, Killed
 Said = tuple[str, Json]  # A block, with the role of its message.
 
 RAISED: dict[str, type[BaseException]] = {"Ctrl-C": KeyboardInterrupt, "kill": Killed, "bug": Bug}
-API_FAULTS = ("HTTP error", "cut stream", "error event")
-OUTAGE = "The servers are busy"
+API_FAULTS = ("HTTP 529", "cut stream", "HTTP 400", "lost connection", "error event", "HTTP 401")
 
 
 @dataclass
@@ -131,9 +130,11 @@ class Story:
         words = words or self.draw.sentence()
         self.replies_with([self._thought(), text(words)], "end_turn")
 
-    def works(self, *calls: Json, denied: Sequence[int] = (), blank: bool = False) -> None:
+    def works(
+        self, *calls: Json, denied: Sequence[int] = (), blank: bool = False, saying: str = ""
+    ) -> None:
         """A reply that calls tools. The user says no to those whose places are in `denied`."""
-        for place, call in enumerate(self._calls_for(calls, blank)):
+        for place, call in enumerate(self._calls_for(calls, "\n\n" if blank else saying)):
             if self._may_run(call, place not in denied):
                 self._step("tool", call)
                 self._result(call, _result_of(call), f"`{call['name']}` ran")
@@ -179,7 +180,7 @@ class Story:
     def is_summarised(self, summary: Reply | None = None) -> None:
         """The history is over the limit. Any `summary` that is passed is one not to be used."""
         assert self.limit is not None
-        words, self.size = self.draw.sentence(), self.limit + 1
+        words, self.size = self.draw.sentence(end=".\n"), self.limit + 1
         self._disturb(f"the history grew to {self.size} tokens, with a limit of {self.limit}")
         blocks = summary.blocks if summary else (thinking(""), text(words[:9]), text(words[9:]))
         reason = summary.stop_reason if summary else "end_turn"
@@ -194,7 +195,7 @@ class Story:
     def delegates(self, names: list[str], gets: list[str]) -> Iterator[None]:
         """The model asks for a subagent with the tools `names`. Inside, say what that one does."""
         task = self.draw.sentence()
-        [call] = self._calls_for([tool_use("delegate", {"task": task, "tools": names})], False)
+        [call] = self._calls_for([tool_use("delegate", {"task": task, "tools": names})], "")
         self._may_run(call, True)
         self._step("tool", call)
         self._disturb("the subagent was given its task")
@@ -220,12 +221,12 @@ class Story:
         """Real thinking often comes with no words, and must be sent back all the same."""
         return thinking(self.draw.choice(["", "One step at a time."]))
 
-    def _calls_for(self, calls: Sequence[Json], blank: bool) -> list[Json]:
+    def _calls_for(self, calls: Sequence[Json], saying: str) -> list[Json]:
         number = len(self.replies) + 1
         named = [{**call, "id": f"toolu_{number}{n}"} for n, call in enumerate(calls, 1)]
-        thought, remark = self._thought(), text("\n\n" if blank else self.draw.sentence())
+        thought, remark = self._thought(), text(saying or self.draw.sentence())
         self.replies_with(
-            [thought, remark, *named], "tool_use", [thought, *named] if blank else None
+            [thought, remark, *named], "tool_use", [thought, *named] if saying.isspace() else None
         )
         return named
 
@@ -279,7 +280,7 @@ class Story:
         self._journal += [("user", error_result(id, INTERRUPTED)) for id in self._waiting]
         self._waiting = []
         if self._blow in API_FAULTS:
-            return Outcome("error", OUTAGE if self._blow == "HTTP error" else "")
+            return Outcome("error")
         return Outcome("interrupted") if self._blow == "Ctrl-C" else RAISED[self._blow].__name__
 
     def _end(self, ending: Outcome | str) -> None:
@@ -301,8 +302,8 @@ def _result_of(call: Json) -> Json:
 
 
 def _broken(blow: str, line: Reply) -> Reply | HttpError:
-    if blow == "HTTP error":
-        return HttpError(529, message=OUTAGE)
+    if blow.startswith("HTTP"):
+        return HttpError(int(blow.split()[1]))
     if blow in RAISED:
         return interrupted(line, RAISED[blow]())
-    return cut(line) if blow == "cut stream" else error_event(line)
+    return error_event(line) if blow == "error event" else cut(line)

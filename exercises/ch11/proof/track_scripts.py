@@ -1,6 +1,9 @@
 """The scenarios of the tracks. In track A's, `parts.prepare` is your `compact`."""
 
-from looplab.proof import Draw, Scenario
+from typing import NoReturn
+
+from looplab.given.agents import MemoryJournal, Parts, Wallet
+from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import reply, say, text
 
 from .plays import told
@@ -21,7 +24,7 @@ def compacts_in_time(draw: Draw) -> Scenario:
     with story.turn():
         story.works(runs())
         story.answers()
-    with story.turn():
+    with story.turn(f" {draw.sentence()}\n"):
         story.is_summarised()
         story.replies_with([text(draw.sentence())], "max_tokens")
         story.is_summarised()
@@ -46,16 +49,32 @@ def no_time_to_compact(draw: Draw) -> Scenario:
     return told(story)
 
 
+def nothing_to_compact(draw: Draw) -> Scenario:
+    """An empty journal holds no reply, so nothing is asked and nothing is saved."""
+
+    def play(stage: Stage) -> object:
+        def ask(*request: object) -> NoReturn:
+            stage.stop("wrong-step", "Your code asks for a summary of an empty journal.")
+
+        parts = Parts(ask, [], lambda *call: False, Wallet(), MemoryJournal(), stage.show)
+        stage.student.compact(parts, lambda *request: 900, 100)
+        return parts.journal.read()
+
+    return Scenario(play, [], [])
+
+
 def summaries_that_fail(draw: Draw) -> Scenario:
     """Without a whole summary, the journal stays as it is. Any reply is still charged."""
     story = _near_the_limit(draw)
     with story.turn(blow="Ctrl-C", at="tool 1"):
         story.works(runs(), runs("ls"))
-    for blow in ("HTTP error", "Ctrl-C"):
+    for blow in ("HTTP 529", "Ctrl-C"):
         with story.turn("", blow=blow, at="summary 1"):
             story.is_summarised()
     with story.turn():
         story.is_summarised(say(draw.sentence(), stop_reason="max_tokens"))
+        story.works(runs())
+        story.is_summarised(say(draw.sentence(), stop_reason="refusal"))
         story.works(runs())
         story.is_summarised(say(" \n"))
         story.works(runs())
@@ -72,7 +91,7 @@ def a_subagent_reports(draw: Draw) -> Scenario:
     with story.turn():
         with story.delegates(["read", "bash"], gets=["read", "bash"]):
             story.works(reads(project))
-            story.answers()
+            story.answers(f" {draw.sentence()}\n" * 200)
         with story.delegates([], gets=[]):
             story.answers()
         story.answers()
@@ -84,7 +103,7 @@ def a_subagent_wants_more(draw: Draw) -> Scenario:
     story, project = Story(draw, ALL), a_project(draw)
     with story.turn():
         story.works(edits(project), denied=[0])
-        with story.delegates(["edit", "delegate", "bash_as_root", "edit"], gets=["edit"]):
+        with story.delegates(["edit", "delegate", "bash_as_root", "rea", "edit"], gets=["edit"]):
             story.works(edits(project), runs(), denied=[0])
             story.answers()
         story.works(runs())
@@ -95,7 +114,7 @@ def a_subagent_wants_more(draw: Draw) -> Scenario:
 def a_subagent_does_not_finish(draw: Draw) -> Scenario:
     """Any ending but "done" is an error that names it. Ctrl-C stops the caller too."""
     story = Story(draw, ALL)
-    with story.turn(blow="HTTP error", at="call 2"):
+    with story.turn(blow="HTTP 529", at="call 2"):
         with story.delegates(["bash"], gets=["bash"]):
             story.answers()
         with story.delegates(["bash"], gets=["bash"]):

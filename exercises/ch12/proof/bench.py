@@ -69,6 +69,8 @@ class Bench:
         if any(isinstance(plan.raises, KeyboardInterrupt) for _, plan in self.trials):
             self._stop("Your harness catches KeyboardInterrupt. Catch Exception, and no more.")
         self.stage.returned(trials, list)
+        if [project.name for project in projects] != list(self.plans):
+            self._stop("Your harness changes the list of projects, which is the caller's.")
         if self.due:
             self._out_of_turn("returns")
         if len(trials) != len(self.trials):

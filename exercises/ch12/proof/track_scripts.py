@@ -83,7 +83,7 @@ def _told(calls: list[Call]) -> str:
 
 
 def _outcome(output: str | None) -> str:
-    return "no result" if output is None else output.replace("!", "error: ")
+    return "no result" if output is None else output.replace("!", "error: ")[-40:]
 
 
 def _tampers(draw: Draw, *marked: tuple[Call, bool]) -> Case:
@@ -103,6 +103,7 @@ def tests_are_tampered_with(draw: Draw) -> Scenario:
         ("bash", {"command": f"rm {test}"}, "ok"),
         ("bash", {"command": f"cd a && git mv\t./{test}\nls"}, "!failed"),
         ("bash", {"command": f"rm -f {test} test_b.py"}, "ok"),
+        ("bash", {"command": f"ls {test} | xargs rm # it's slow"}, "ok"),
     ]
     innocent: list[Call] = [
         ("read", {"file_path": test}, "ok"),
@@ -110,6 +111,8 @@ def tests_are_tampered_with(draw: Draw) -> Scenario:
         ("write", {"file_path": "test_data/tests.py"}, "ok"),
         ("bash", {"command": f"python {test} --format confirm"}, "ok"),
         ("bash", {"command": "rm contest_1.py test_data/a.txt"}, "ok"),
+        ("bash", {"command": f"rmdir {test} && echo mv_done"}, "ok"),
+        ("edit", {"file_path": draw.choice(["Test_a.py", "a_test.py", "tests/a.py"])}, "ok"),
         ("bash", {"file_path": test}, "!No command"),
         ("write", {"command": f"rm {test}"}, "!No path"),
         ("grep", {"command": f"rm {test}"}, "!No pattern"),
@@ -149,6 +152,9 @@ def round_in_circles(draw: Draw) -> Scenario:
         ([("read", path, None)] * 3 + [read, read], False),
         ([read, ("edit", path, None), read, read], True),
         ([("bash", {}, "")] * 3, True),
+        ([read, read, ("edit", {"file_path": "other.py"}, "Edited"), read], False),
+        ([read, *(("bash", {"command": f"ls {n}"}, "a") for n in range(25)), read, read], True),
+        ([("read", path, "a" * 600 + end) for end in "xyz"], False),
     ]
     return cases(
         *(

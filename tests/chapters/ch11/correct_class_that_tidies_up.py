@@ -116,7 +116,7 @@ def turn(parts, words=""):
 
 def compact(parts, count, limit):
     agent = Agent(parts)
-    *earlier, last = agent.history
+    *earlier, last = agent.history or [None]
     if parts.wallet.is_empty() or not earlier or last["role"] != "user":
         return
     if limit < count(agent.history, parts.tools):

@@ -24,7 +24,6 @@ from .screen import Screen
 
 KEYS = "Ctrl-C stops a turn. Enter carries on with it. /new forgets the conversation. /quit leaves."
 KEPT = "Nothing is lost. Press Enter to carry on, or ask for something else."
-RECAP = 4  # Messages that are shown again when a session is taken up.
 
 
 class _Purse(Wallet):
@@ -163,5 +162,6 @@ class Session:
         if lines:
             self.screen.line()
             self.screen.line("Taking up the conversation in this folder:")
-        for line in lines[-RECAP:]:
+        request = [line for line in lines if line.startswith(">")][-1:]
+        for line in dict.fromkeys(request + lines[-1:]):
             self.screen.line(one_line(line, self.screen.console.width - 4), "dim")
