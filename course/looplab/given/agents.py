@@ -21,6 +21,7 @@ __all__ = [
     "DENIED",
     "INTERRUPTED",
     "SYSTEM",
+    "Asker",
     "FileJournal",
     "Json",
     "MemoryJournal",

@@ -237,7 +237,7 @@ def a_long_turn(draw: Draw) -> Scenario:
         for _ in range(11):
             story.replies_with([], "max_tokens", [])
         for _ in range(11):
-            story.works(runs(), blank=True)
+            story.works(runs())
         story.replies_with([], "max_tokens", [])
         story.runs_dry()
     return told(story)

@@ -1,11 +1,12 @@
 """A chat loop round a tool loop. Run: python exercises/ch11/proof/without.py"""
 
-from anthropic import beta_tool
+from typing import Any
 
-from looplab.given.agents import said
-from looplab.given.frames import session, tool_loop
-from looplab.given.results import CallFailed
-from looplab.scripted import ScriptedModel, reply, say, tool_use
+from anthropic import BadRequestError, beta_tool
+
+from looplab.given import answer_tool_calls
+from looplab.given.agents import asking, said
+from looplab.scripted import ScriptedModel, reply, tool_use
 
 
 @beta_tool
@@ -14,20 +15,26 @@ def bash(command: str) -> str:
     raise KeyboardInterrupt  # It is slow, and the user presses Ctrl-C.
 
 
-model = ScriptedModel([reply(tool_use("bash", {"command": "python -m unittest"})), say("Done.")])
+model = ScriptedModel([reply(tool_use("bash", {"command": "python -m unittest"}))])
+ask = asking(model.client)
+history: list[Any] = []
 
-with session(model.client, tools=[bash]) as frame:
-    # --8<-- [start:naive]
-    for words in ["Run all the tests.", "Only those of leap.py, please.", "Hello?"]:
-        print(">", words)
-        frame.history.append(said(words))
-        try:
-            print(tool_loop(frame, None))  # A loop like chapter 2's.
-        except KeyboardInterrupt:
-            print("Interrupted.")
-        except CallFailed:
-            print("The API refused the request.")
-    # --8<-- [end:naive]
+# --8<-- [start:naive]
+for words in ["Run all the tests.", "Only those of leap.py, please.", "Hello?"]:
+    print(">", words)
+    history.append(said(words))
+    try:
+        while True:
+            answer = ask(history, [bash], print)
+            history.append({"role": "assistant", "content": answer.content})
+            if answer.stop_reason != "tool_use":
+                break
+            history.append(answer_tool_calls(answer, [bash]))
+    except KeyboardInterrupt:
+        print("Interrupted.")
+    except BadRequestError:
+        print("The API refused the request.")
+# --8<-- [end:naive]
 
 if refusal := model.calls[-1].refusal:
     print("\nIts reason, both times:", refusal.why)

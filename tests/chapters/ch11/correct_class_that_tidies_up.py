@@ -65,7 +65,7 @@ class Agent:
             output = tools[call.name].call(call.input)
         except Exception as error:
             return error_result(call.id, f"Failed: {error}")
-        content = [{"type": "text", "text": output}]
+        content = [{"type": "text", "text": output}] if output else []
         return {
             "type": "tool_result",
             "tool_use_id": call.id,
