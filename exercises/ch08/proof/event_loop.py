@@ -30,12 +30,18 @@ class _Loop(asyncio.BaseEventLoop):
     def __init__(self) -> None:
         super().__init__()
         self._selector = self._jumping_clock = _Clock()
+        self._kept: list[asyncio.Task[Any]] = []
 
     def _process_events(self, events: object) -> None:
         """There are none."""
 
     def _write_to_self(self) -> None:
         """It never sleeps, so it needs no waking."""
+
+    def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
+        """Kept, so that the garbage collector has no say in whether a task is left running."""
+        self._kept.append(task := super().create_task(coro, **options))
+        return task
 
     def time(self) -> float:
         return self._jumping_clock.now

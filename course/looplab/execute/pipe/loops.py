@@ -18,7 +18,15 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
 class Follower(asyncio.SelectorEventLoop):
     """The child's loop."""
 
-    now = 0.0
+    def __init__(self) -> None:
+        super().__init__()
+        self.now = 0.0
+        self._kept: list[asyncio.Task[Any]] = []
+
+    def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
+        """Kept, so that the garbage collector has no say in whether a task is left running."""
+        self._kept.append(task := super().create_task(coro, **options))
+        return task
 
     def time(self) -> float:
         return self.now
