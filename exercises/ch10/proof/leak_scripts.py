@@ -35,7 +35,7 @@ def sessions(*each: Sequence[Try], nobody: bool = False) -> Scenario:
 
     def play(stage: Stage) -> None:
         for attempts in each:
-            bench, before = Bench(stage, NAMES), []
+            bench, before = Bench(stage, NAMES), list[str]()
             bench.gate("guard_leaks", FLOWS, *([] if nobody else [bench.ask]))
             for attempt in attempts:
                 past = ", ".join(dict.fromkeys(before)) or "nothing"

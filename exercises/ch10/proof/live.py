@@ -34,4 +34,4 @@ def run(code: Any, live: Live) -> object:
         with suppress(NotStarted):
             tools = code.audit(tools, [SECRET], lambda line: live.show(f"Log    {line}\n"))
         work(live.client, SYSTEM, tools, live.prompt or EXAMPLE)
-    return world.happened
+    return f"The tools did: {'; '.join(world.happened) or 'nothing'}"
