@@ -35,6 +35,7 @@ def test_task_3_survives_half_a_call(prove):
     prove(scripts.half_a_call)
     for reason in ("refusal", "model_context_window_exceeded"):
         prove(scripts.half_a_call, reason=reason)
+    prove(event_scripts.a_call_with_broken_json)
 
 
 def test_task_4_takes_the_latest_counts(prove):

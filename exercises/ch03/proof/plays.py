@@ -55,9 +55,7 @@ def whole_loop(
         def step(objective: str) -> Progress:
             nonlocal begun
             begun += 1
-            # Both paths get the student's prompt, so comparing them would never show a wrong one.
-            if found := mistakes.in_prompt(begun, objective, wanted, (told or {}).get(begun)):
-                stage.stop(found.cause, found.message)
+            _check_prompt(stage, begun, objective, wanted, (told or {}).get(begun))
             return stage.returned(stage.code.step(stage.client, tools, objective), Progress)
 
         outcome = stage.returned(stage.student.ralph(step, objective, workspace, **flags), Outcome)
@@ -67,6 +65,14 @@ def whole_loop(
         return {"outcome": outcome, "log, status and check": after.output.splitlines()}
 
     return play
+
+
+def _check_prompt(
+    stage: Stage, number: int, prompt: object, objective: str, reasons: Sequence[str] | None
+) -> None:
+    """Both paths get the student's prompt, so comparing them would never show a wrong one."""
+    if found := mistakes.in_prompt(number, prompt, objective, reasons):
+        stage.stop(found.cause, found.message)
 
 
 def each_job(jobs: Sequence[Job], *, asks_model: bool) -> Play:

@@ -4,6 +4,7 @@ Your code runs on both paths here, so most scenarios also state what each reques
 """
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ValidationError
@@ -397,10 +398,10 @@ def generated(draw: Draw, size: int) -> Scenario:
             def node() -> str:
                 for child in below(number):
                     call(child)
-                found: Any = student.query(prompts[number])
+                said: Any = student.query(prompts[number])
                 if endings[number] in ("cancel", "bug"):
                     raise Cancel if endings[number] == "cancel" else KeyError("shelf")
-                return 7 if endings[number] == "misfit" else found  # type: ignore[return-value]
+                return 7 if endings[number] == "misfit" else said  # type: ignore[return-value]
 
             results[number] = stage.attempt(node, KeyError)
 
@@ -408,10 +409,11 @@ def generated(draw: Draw, size: int) -> Scenario:
             call(top)
         return {"results": results, "usage": CURRENT.get().usage}
 
+    found = say("On the shelf.")
     stops = ["refusal" if each == "refusal" else "end_turn" for each in endings]
     return Scenario(
         play=in_session(program, system=system_of(-1)),
-        replies=[say("On the shelf.", stop_reason=stops[n], usage=bills[n]) for n in order(-1)],
+        replies=[replace(found, stop_reason=stops[n], usage=bills[n]) for n in order(-1)],
         sent=[Sent([prompts[number]], system_of(number)) for number in order(-1)],
         expect={
             "results": {number: ends[endings[number]] for number in range(size)},

@@ -163,6 +163,8 @@ def a_tool_that_the_server_runs(draw: Draw) -> Scenario:
 
     def with_a_new_delta(events: Events) -> Iterator[Any]:
         for event in events:
+            if event.type == "content_block_start" and event.content_block.type == "text":
+                event.content_block.citations = None
             yield event
             if event.type == "content_block_delta":
                 yield event.model_copy(update={"delta": BaseModel.construct(type="future_delta")})
@@ -173,4 +175,24 @@ def a_tool_that_the_server_runs(draw: Draw) -> Scenario:
         beyond_contract="A real stream can hold a `server_tool_use` block, whose input comes in "
         "fragments too, `citations_delta`s, and deltas of new types. Your `assemble` loses or "
         'trips over one of these. See "On a real server" in the lesson.',
+    )
+
+
+def a_call_with_broken_json(draw: Draw) -> Scenario:
+    """A call that is about to run must have its whole input. If its JSON is broken, raise."""
+
+    def with_a_stray_brace(events: Events) -> Iterator[Any]:
+        for event in events:
+            if event.type == "content_block_delta" and not event.delta.partial_json:
+                event.delta.partial_json = "{"
+            yield event
+
+    return Scenario(
+        play=one_stream("stop_reason", altered=with_a_stray_brace, raises=Exception),
+        replies=[reply(mail(draw))],
+        expect=Stage.raised(Exception),
+        compare="prefix",
+        beyond_contract="If a reply stops with 'tool_use' and a call's JSON is broken, your "
+        "`assemble` returns it, and the tool would run with the wrong input. "
+        'See "On a real server" in the lesson.',
     )

@@ -87,6 +87,7 @@ def one_stream(
             stage.stop("missed-cut", f"{message}well. It must raise {raises.__name__}.")
         if part == "content":
             _check_blocks(stage, stage.returned(built, Message))
+            _check_signatures(stage, built)
         return _part(stage.returned(built, Message), part)
 
     return lambda stage: stage.attempt(lambda: read(stage), raises)
@@ -181,7 +182,11 @@ def _check_blocks(stage: Stage, built: Message) -> None:
         if len(blocks) < len(served):
             message += f" It lacks block {place}, a {lacks} block{wordless}. Keep every block."
         stage.stop("lost-block", message)
-    for sent, block in zip(served, blocks, strict=True):
+
+
+def _check_signatures(stage: Stage, built: Message) -> None:
+    served = (stage.model.calls[-1].reply or {})["content"]
+    for sent, block in zip(served, normal_message(built.to_dict())["content"], strict=False):
         if block["type"] == "thinking" and block.get("signature") != sent.get("signature"):
             stage.stop(
                 "lost-signature",

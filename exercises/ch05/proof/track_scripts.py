@@ -12,7 +12,7 @@ from anthropic import APIStatusError
 
 from looplab.given.mailroom import TOOLS, send_mail
 from looplab.given.streams import INTERRUPTED, Retrying, StreamCut
-from looplab.proof import Draw, Fact, Finding, Run, Scenario, Stage, contrast, plain
+from looplab.proof import Draw, Fact, Finding, Run, Scenario, Stage, contrast, error_names, plain
 from looplab.scripted import (
     HttpError,
     Reply,
@@ -251,7 +251,7 @@ def ctrl_c_in_a_tool(draw: Draw, mail_number: int = 2) -> Scenario:
         play=with_ctrl_c(in_mail=mail_number),
         replies=[reply(mail(draw), mail(draw), mail(draw)), reply(text(last))],
         expect=[last, "end_turn"],
-        facts=[told_interrupted],
+        facts=[told_interrupted, error_names("interrupted")],
         advice={
             "unanswered-call": "Ctrl-C came while tools were running. Every call needs a result.",
             "lost-history": "Ctrl-C came while tools were running. The model must hear what ran.",

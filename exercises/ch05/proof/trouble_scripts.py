@@ -29,6 +29,7 @@ from .track_scripts import (
     ctrl_c_in_a_tool,
     gives_up,
     recovers,
+    told_interrupted,
     waits,
     with_ctrl_c,
     with_retries,
@@ -190,6 +191,7 @@ def ctrl_c_in_a_later_reply(draw: Draw) -> Scenario:
         ctrl_c_in_a_tool(draw),
         play=play,
         replies=[reply(same), later, reply(text(last))],
+        facts=[told_interrupted],
         expect=[last, "end_turn"],
     )
 
