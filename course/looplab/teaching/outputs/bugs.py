@@ -1,6 +1,7 @@
 """Gather a module's failed tests into bugs. One slip can fail every test, in several ways."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from looplab.teaching.results import ChapterScore, Outcome
@@ -37,7 +38,7 @@ def bugs_in(chapter: ChapterScore, *, for_student: bool = False) -> list[Bug]:
     lost.sort(key=lambda test: (test.status != "failed", test.hidden, order[test.task]))
     openly = {test.task for test in lost if not test.hidden}
     failed = {test.task for test in lost if test.status == "failed"}
-    bugs: list[Bug] = []
+    told = []
     for test in lost:
         if test.status != "failed" and test.task in failed:
             continue
@@ -45,30 +46,52 @@ def bugs_in(chapter: ChapterScore, *, for_student: bool = False) -> list[Bug]:
             if test.task in openly:
                 continue
             test = Outcome(test="", task=test.task, hidden=True, status="failed", cause="hidden")
-        if known := _bug_of(test, bugs):
-            known.others.append(test)
+        told.append(test)
+    bugs: list[Bug] = []
+    for new in _by_symptom(told):
+        if known := next((bug for bug in bugs if _explains(bug, new)), None):
+            known.others += [new.first, *new.others]
         else:
-            bugs.append(Bug(test))
+            bugs.append(new)
     return sorted(bugs, key=lambda bug: order[bug.first.task])
 
 
-def _bug_of(test: Outcome, bugs: list[Bug]) -> Bug | None:
-    """One that has shown the same symptom, or else one that already fails the test's task."""
-    alike = [bug for bug in bugs if bug.first.status == test.status]
-    for bug in alike:
-        if any(_symptom(each) == _symptom(test) for each in (bug.first, *bug.others)):
-            return bug
-    return next((bug for bug in alike if test.task in bug.tasks), None)
+def _by_symptom(tests: list[Outcome]) -> list[Bug]:
+    bugs: list[Bug] = []
+    known: dict[tuple[str, str, object], Bug] = {}
+    for test in tests:
+        signs = [(test.status, test.cause, each) for each in _symptoms(test)]
+        if bug := next((known[sign] for sign in signs if sign in known), None):
+            bug.others.append(test)
+        else:
+            bugs.append(bug := Bug(test))
+        known = {**dict.fromkeys(signs, bug), **known}
+    return bugs
 
 
-def _symptom(test: Outcome) -> tuple[object, ...]:
+def _explains(earlier: Bug, later: Bug) -> bool:
+    """A second symptom is the same bug's if it begins in its task, or shares half its tasks."""
+    shared = set(earlier.tasks) & set(later.tasks)
+    goes_with = earlier.first.task == later.first.task or 2 * len(shared) >= len(later.tasks)
+    return goes_with and earlier.first.status == later.first.status
+
+
+def _symptoms(test: Outcome) -> Iterator[object]:
+    """Failures of one cause that share any of these are taken for one bug."""
+    first, *others = test.gist.split("\n")
     if test.status != "failed":
-        return (test.gist or test.task,)
-    if test.cause in COUNTS:  # The numbers are the scenario's. The rest says where it went wrong.
-        return test.cause, re.sub(r"\d+( calls?)?", "", test.gist.partition("\n")[0])
-    if test.cause not in BROAD:
-        return (test.cause,)
-    if test.cause == "crash" and test.line:
-        return test.cause, test.line
-    # The first sentence, in which `usage.input` and `usage.output` are wrong for one reason.
-    return test.cause, re.sub(r"(`\w+)[^`]*`", r"\1", re.split(r"\.?\n|\. ", test.gist)[0])
+        yield test.gist or test.task
+    elif test.cause in COUNTS:  # The numbers are the scenario's. The rest says where it went wrong.
+        yield re.sub(r"\d+( calls?)?", "", first)
+    elif test.cause not in BROAD:
+        yield None
+    elif test.cause == "crash" and test.line:
+        yield test.line
+    else:
+        # `usage.input` goes with `usage.output`, and `title` with `outcome.title`.
+        sentence = first.partition(". ")[0].rstrip(".")
+        yield re.sub(r"(`\w+)[^`]*`", r"\1", sentence)
+        yield re.sub(r"`[^`]*\b(\w+`)", r"`\1", sentence)
+        # So do the same two values, or the same two kinds of record, wherever they are found.
+        if values := [re.sub(r"(?<=\w)\(.*", "", each) for each in others if each.startswith(" ")]:
+            yield tuple(values)
