@@ -5,7 +5,7 @@ from dataclasses import astuple
 from pathlib import Path
 from typing import Any
 
-from anthropic import APIError
+from anthropic import APIError, BadRequestError
 from anthropic.types import Message
 
 from looplab.given import Tool, Usage, usage_of
@@ -137,6 +137,8 @@ class Session:
                 return self.assembly.ask(history, tools, show)
         except APIError as error:
             self._trouble = self.live.explain(error) or ""
+            if isinstance(error, BadRequestError):  # The same history would be refused again.
+                self._trouble += " /new begins a fresh conversation."
             raise
 
     def _delegate(self, task: str, names: list[str]) -> str:
