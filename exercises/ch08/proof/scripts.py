@@ -303,7 +303,8 @@ def cancelled(draw: Draw, after: int = 2) -> Scenario:
 
 def cancelled_inside_the_tools(draw: Draw) -> Scenario:
     """Cancellation stops a worker's tool too, and `fan_out` ends only when its workers have."""
-    jobs, order = audits(draw, 2, 2, 1), iter([0, 1])
+    # No job waits for room. It would stop at once, and `gather` raises as soon as one task has.
+    jobs, order = audits(draw, 2, 2), iter([0, 1])
     beats = beats_for(jobs, 2, lambda running: next(order, running[0]), slow=True)
     return cut_short(jobs, 2, beats[:3])
 

@@ -128,7 +128,15 @@ WRONG = [
             "            self.history.pop()\n"
         },
     ),
-    Wrong("runs a truncated call", "4", "cut short", {IS_ANSWER: "not self.waiting"}),
+    Wrong(
+        "runs any reply's calls", "1", "does not wait for tools", {IS_ANSWER: "not self.waiting"}
+    ),
+    Wrong(
+        "runs a saved truncated call",
+        "4",
+        "cut short",
+        {READS: READS + "        if self.waiting:\n            self.answer = None\n"},
+    ),
     Wrong(
         "a restart refills the cap",
         "5",
