@@ -9,7 +9,7 @@ import pytest
 from looplab.catalog import find_chapter
 from looplab.teaching.sandbox.launch import Work
 from looplab.teaching.sandbox.proving import prove
-from maintain.edits import solution_of
+from maintain.edits import prove_source, solution_of
 from tests.sandbox.cells import lab_in, passed, verdicts
 from tests.support import chapter_named, needs
 
@@ -96,3 +96,20 @@ def test_a_flat_chapter_is_graded(course, tmp_path):
     lab = lab_in(tmp_path / "lab", [chapter])
     assert passed(verdicts(lab, solution_of(chapter), chapter=chapter)) == ["1", "A", "B"]
     lab.nursery.close()
+
+
+def test_a_null_that_the_real_api_would_refuse_is_only_a_note():
+    chapter = chapter_named("ch02")
+    source = (
+        solution_of(chapter)
+        + """
+_solved = write_worksheet
+
+def write_worksheet(client, messages, tools):
+    first = {"type": "text", "text": messages[0]["content"], "parsed_output": None}
+    return _solved(client, [{"role": "user", "content": [first]}, *messages[1:]], tools)
+"""
+    )
+    found = prove_source(chapter, source, options=["-k", "both_paths"])
+    assert {each.status for each in found} == {"passed"}
+    assert "parsed_output" in found[0].note and "costs no points" in found[0].note

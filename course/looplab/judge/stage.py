@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import re
 import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Iterator
@@ -64,6 +65,7 @@ class Stage:
     ) -> None:
         self.by_hand = by_hand
         self.model = ScriptedModel(script, seed=seed, on_call=self._on_call)
+        self.model._on_unknown_field = self._note_unknown_field
         self.run = Run()
         self._module = module
         self._driver = drive(module, self.run, by_hand)
@@ -157,6 +159,11 @@ class Stage:
 
     def _was_scripted(self) -> bool:
         return any(call.fault == "interrupted" for call in self.model.calls[-1:])
+
+    def _note_unknown_field(self, why: str) -> None:
+        """The contract leaves nulls free. Any other stray field differs from the runner's."""
+        why = re.sub(r"message \d+", "a message", why)  # One note, wherever it was.
+        self.run.note = f"The real API would refuse your request: {why} This costs no points."
 
     def _on_call(self, call: Call) -> None:
         call.line = self._driver.line()

@@ -34,6 +34,7 @@ class Engine:
         self.calls: list[Call] = []
         self.counts: list[Call] = []  # Those to `count_tokens`, which use up no reply.
         self.on_call = on_call
+        self._on_unknown_field: Callable[[str], None] | None = None  # In place of a refusal.
         self._seed = seed
         self._prompter = Prompter(script)
         self._histories = Histories()
@@ -88,9 +89,11 @@ class Engine:
         signed = Signed(request)
         call.conversation = self._prompter.conversation_of(request)
         may_resume = counting or call.conversation in self._paused
-        call.refusal = unknown_field(body, self._served, beta=beta) or refusal(
-            body, request, signed, may_resume=may_resume
-        )
+        unknown = unknown_field(body, self._served, beta=beta)
+        if unknown and self._on_unknown_field:
+            self._on_unknown_field(unknown.why)
+            unknown = None
+        call.refusal = unknown or refusal(body, request, signed, may_resume=may_resume)
         return call, signed
 
     def _next_line(self, call: Call, signed: Signed) -> Line | None:

@@ -109,7 +109,7 @@ class Remote:
                 note, is_fit = peer.channel.receive()
             except (Broken, TypeError, ValueError):
                 note, is_fit = "", False
-            self.run.note = str(note)[:500]
+            self.run.note = str(note)[:500] or self.run.note
             if is_fit is not True:
                 self.children.renew()
 
