@@ -66,7 +66,9 @@ def _boost(page: str, lessons: list[str]) -> float:
     """Search puts lessons first, and the earliest that uses a word, since it is taught there."""
     if page in lessons:
         return round(1.5 + 6 * 0.6 ** lessons.index(page), 2)
-    return {"reference/given.md": 0.2, "troubleshooting.md": 3}.get(page, 1)
+    return {"reference/given.md": 0.2, "reference/commands.md": 3, "troubleshooting.md": 3}.get(
+        page, 1
+    )
 
 
 def _root(config: MkDocsConfig) -> Path:
