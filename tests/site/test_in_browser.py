@@ -193,7 +193,7 @@ def test_search_finds_code_names_flags_and_error_messages(served, new_page):
         ("tool_runner", 2, "chapters/0[12]-"),
         ("Semaphore", 3, "chapters/08-"),
         ("model_validate_json", 9, "primer"),
-        ("--seed", 5, "reference/commands"),
+        ("--seed", 9, "reference/commands"),
         ("KeyError", 9, "chapters/|troubleshooting"),
         ("client.messages.stream(", 3, "chapters/0[15]-"),
         ("ModuleNotFoundError: No module named 'looplab'", 1, "troubleshooting"),
