@@ -148,3 +148,10 @@ def test_another_file_is_not_written_over(tmp_path, capsys):
     file = write(tmp_path, {"submissions.zip": zipped({"s01.py": ""})}) / "submissions.zip"
     assert main(["gradescope", "--out", str(file)]) == 1
     assert "is not an autograder" in capsys.readouterr().err
+
+
+def test_it_imports_no_library_that_setup_leaves_out():
+    """`run` lends it every library here, and so would not notice."""
+    code = f"import sys, {running.__name__}; print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert not {b"jinja2", b"markupsafe", b"yaml", b"rich", b"typer"} & set(done.stdout.split())
