@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from markdown.extensions.toc import slugify
+from markdown.extensions.toc import slugify  # type: ignore[import-untyped]
 
 # Code, headings and links are matched too, so that they are passed over.
 BOLD = re.compile(
