@@ -60,8 +60,9 @@ class Referee:
     def play(self, turn: Turn) -> str:
         """One turn's ending, or the name of the exception that came out of it."""
         self.wallet.tokens, self.prepared = turn.tokens, 0
+        words = [turn.words] if turn.words else []
         try:
-            outcome = self.stage.returned(self.stage.student.turn(self.parts, turn.words), Outcome)
+            outcome = self.stage.returned(self.stage.student.turn(self.parts, *words), Outcome)
         except (Killed, Bug, KeyboardInterrupt, APIError, StreamCut) as error:
             name = type(error).__name__
             self.dead = False

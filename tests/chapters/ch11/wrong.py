@@ -108,6 +108,7 @@ WRONG = [
             + WORDS: "    if words.strip():\n        parts.journal.append(said(words))\n    try:\n"
         },
     ),
+    Wrong("has words of its own", "7", "'Go on.'", {'words: str = ""': 'words: str = "Go on."'}),
     Wrong("saves blank words", "7", "holds a blank text block", {"if words.strip():": "if words:"}),
     Wrong(
         "goes by the last record",
