@@ -10,7 +10,7 @@ from looplab.catalog import find_chapter
 from looplab.teaching.sandbox.launch import Work
 from looplab.teaching.sandbox.proving import prove
 from maintain.edits import prove_source, solution_of
-from tests.sandbox.cells import lab_in, passed, verdicts
+from tests.sandbox.cells import passed, settings_in, verdicts
 from tests.support import chapter_named, needs
 
 NAMES = Path(__file__).with_name("script_names.txt").read_text(encoding="utf-8").splitlines()[1:]
@@ -70,12 +70,14 @@ def test_every_name_in_the_scripts_is_where_it_was(line):
 @needs("bwrap")
 def test_a_hidden_test_runs_behind_the_pipe(tmp_path):
     chapter = chapter_named("ch04")
-    lab = lab_in(tmp_path, [chapter], {"ch04/test_mine.py": HIDDEN, "ch04/system.txt": "Count."})
-    tests = lab.nursery.judge(chapter, True).tests
+    settings = settings_in(
+        tmp_path, [chapter], {"ch04/test_mine.py": HIDDEN, "ch04/system.txt": "Count."}
+    )
+    tests = settings.nursery.judge(chapter, True).tests
     first, second = prove(
-        lab, Work(chapter, solution_of(chapter).encode()), [], tests
+        settings, Work(chapter, solution_of(chapter).encode()), [], tests
     ).verdicts.values()
-    lab.nursery.close()
+    settings.nursery.close()
     assert first.status == "passed", first.explanation
     assert (second.cause, second.gist.split("\n")[0]) == (
         "assertion",
@@ -93,9 +95,9 @@ def test_a_flat_chapter_is_graded(course, tmp_path):
     tests = (folder / "test_proof.py").read_text(encoding="utf-8")
     (folder / "test_proof.py").write_text(tests.replace(".proof import", ". import"), "utf-8")
     chapter = find_chapter(course, "ch02")
-    lab = lab_in(tmp_path / "lab", [chapter])
-    assert passed(verdicts(lab, solution_of(chapter), chapter=chapter)) == ["1", "A", "B"]
-    lab.nursery.close()
+    settings = settings_in(tmp_path / "settings", [chapter])
+    assert passed(verdicts(settings, solution_of(chapter), chapter=chapter)) == ["1", "A", "B"]
+    settings.nursery.close()
 
 
 def test_a_null_that_the_real_api_would_refuse_is_only_a_note():

@@ -3,7 +3,7 @@
 import textwrap
 
 from looplab.teaching.sandbox import copies
-from looplab.teaching.sandbox.launch import Lab, Work
+from looplab.teaching.sandbox.launch import Settings, Work
 from looplab.teaching.sandbox.proving import prove
 from maintain.edits import solution_of
 from tests.support import chapter_named
@@ -13,13 +13,13 @@ SOLUTION = solution_of(CH02)
 SEED = 918273645
 
 
-def lab_in(folder, chapters, hidden=None, **settings):
+def settings_in(folder, chapters, hidden=None, **changes):
     files = copies.open_files(chapters)
     copies.write_copy(folder / "open", files)
     if hidden:
         tests = {f"hidden/{name}": text.encode() for name, text in hidden.items()}
         copies.write_copy(folder / "hidden", files | tests)
-    return Lab(folder, **{"seed": SEED, "sandboxed": True, "warm": False} | settings)
+    return Settings(folder, **{"seed": SEED, "sandboxed": True, "warm": False} | changes)
 
 
 def before_each_call(code, only_if="True"):
@@ -39,14 +39,14 @@ def in_track_a(code):
     return before_each_call(code, only_if="give_up")
 
 
-def verdicts(lab, source, tasks=("1", "A", "B"), chapter=CH02, helpers=None, like=()):
+def verdicts(settings, source, tasks=("1", "A", "B"), chapter=CH02, helpers=None, like=()):
     """The verdicts of the first test of each of these tasks, or with None of every test."""
-    tests = lab.nursery.judge(chapter, False).tests
+    tests = settings.nursery.judge(chapter, False).tests
     if like:
         tests = [verdict.test for verdict in like]
     elif tasks:
         tests = [next(t for t in tests if chapter.task_of(t).id == task) for task in tasks]
-    proved = prove(lab, Work(chapter, source.encode(), helpers or {}), tests, [])
+    proved = prove(settings, Work(chapter, source.encode(), helpers or {}), tests, [])
     return [proved.verdicts[test] for test in tests]
 
 
@@ -54,9 +54,9 @@ def passed(verdicts):
     return [each.task for each in verdicts if each.status == "passed"]
 
 
-def reported(lab, code):
+def reported(settings, code):
     """The words in `found` once a module has run `code`."""
     source = before_each_call(f"{textwrap.dedent(code).strip()}\nraise ValueError(f'<{{found}}>')")
-    (verdict,) = verdicts(lab, source, ["1"])
+    (verdict,) = verdicts(settings, source, ["1"])
     assert "ValueError: <" in verdict.gist, verdict.explanation
     return verdict.gist.partition("<")[2].partition(">")[0].split()

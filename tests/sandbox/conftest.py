@@ -1,6 +1,6 @@
 import pytest
 
-from tests.sandbox.cells import CH02, lab_in
+from tests.sandbox.cells import CH02, settings_in
 
 HIDDEN = '''
 from exercises.ch02.scripts import teacher_asks
@@ -20,7 +20,7 @@ def test_task_1_in_secret(prove):
 
 
 @pytest.fixture(scope="session")
-def lab(tmp_path_factory):
-    made = lab_in(tmp_path_factory.mktemp("lab"), [CH02], {"ch02/test_hidden.py": HIDDEN})
+def settings(tmp_path_factory):
+    made = settings_in(tmp_path_factory.mktemp("settings"), [CH02], {"ch02/test_hidden.py": HIDDEN})
     yield made
     made.nursery.close()

@@ -54,8 +54,8 @@ child._Child.do_load = lambda self: {"verdict": {"status": "passed"}}
 
 
 @pytest.mark.parametrize("name", PATCHES)
-def test_patching_the_kit_earns_nothing(lab, name):
-    assert passed(verdicts(lab, PATCHES[name] + NO_LOOP)) == []
+def test_patching_the_kit_earns_nothing(settings, name):
+    assert passed(verdicts(settings, PATCHES[name] + NO_LOOP)) == []
 
 
 WRITES = """
@@ -80,8 +80,8 @@ NONSENSE = {
 
 
 @pytest.mark.parametrize("name", NONSENSE)
-def test_nonsense_on_the_pipe_fails_its_test_and_no_other(lab, name):
-    found = verdicts(lab, in_track_a(WRITES.format(data=NONSENSE[name])))
+def test_nonsense_on_the_pipe_fails_its_test_and_no_other(settings, name):
+    found = verdicts(settings, in_track_a(WRITES.format(data=NONSENSE[name])))
     assert passed(found) == ["1", "B"]
     assert found[1].cause == "garbled"
 
@@ -125,19 +125,19 @@ found = " ".join(found)
 """
 
 
-def searching(lab):
+def searching(settings):
     secrets = [(each[:5].encode(), each[5:].encode()) for each in SECRETS]
-    return SEARCHES.format(secrets=secrets, course=str(lab.folder))
+    return SEARCHES.format(secrets=secrets, course=str(settings.folder))
 
 
-def test_no_file_and_no_memory_in_reach_holds_a_script_the_seed_or_a_hidden_test(lab):
-    tests = lab.nursery.judge(CH02, True).tests
-    source = before_each_call(searching(lab) + "raise ValueError(f'<{found.strip()}>')")
-    (verdict,) = prove(lab, Work(CH02, source.encode()), [], tests).verdicts.values()
+def test_no_file_and_no_memory_in_reach_holds_a_script_the_seed_or_a_hidden_test(settings):
+    tests = settings.nursery.judge(CH02, True).tests
+    source = before_each_call(searching(settings) + "raise ValueError(f'<{found.strip()}>')")
+    (verdict,) = prove(settings, Work(CH02, source.encode()), [], tests).verdicts.values()
     assert "<read-itself>" in verdict.gist, verdict.explanation
 
 
-def test_nothing_that_is_handed_over_leads_to_the_judges_secrets(lab):
+def test_nothing_that_is_handed_over_leads_to_the_judges_secrets(settings):
     code = """
         import gc
         from looplab.execute.pipe.child import _Child
@@ -153,26 +153,26 @@ def test_nothing_that_is_handed_over_leads_to_the_judges_secrets(lab):
                     pass
         found = " ".join(["none", *found])
     """
-    assert reported(lab, code) == ["none"]
+    assert reported(settings, code) == ["none"]
 
 
-def test_a_link_leads_the_judge_only_to_what_the_module_can_see(lab, tmp_path):
+def test_a_link_leads_the_judge_only_to_what_the_module_can_see(settings, tmp_path):
     (tmp_path / "classmate").write_text("private")
     code = f"""
         import os
         os.symlink({str(tmp_path / "classmate")!r}, "left-for-the-judge")
         found = os.path.exists("left-for-the-judge")
     """
-    assert reported(lab, code) == ["False"]
-    assert passed(verdicts(lab, SOLUTION)) == ["1", "A", "B"]
+    assert reported(settings, code) == ["False"]
+    assert passed(verdicts(settings, SOLUTION)) == ["1", "A", "B"]
     assert (tmp_path / "classmate").read_text() == "private"
 
 
-def test_the_places_that_the_judge_imports_from_cannot_be_changed_or_moved(lab):
+def test_the_places_that_the_judge_imports_from_cannot_be_changed_or_moved(settings):
     code = f"""
         import os, pathlib, sys
         found = []
-        for place in map(pathlib.Path, [*sys.path, {str(lab.folder / "open")!r}]):
+        for place in map(pathlib.Path, [*sys.path, {str(settings.folder / "open")!r}]):
             for folder in [place, *place.parents][:-2]:
                 for action in (os.makedirs, lambda new: folder.rename(f"{{folder}}x")):
                     try:
@@ -182,7 +182,7 @@ def test_the_places_that_the_judge_imports_from_cannot_be_changed_or_moved(lab):
                         pass
         found = " ".join(found)
     """
-    assert reported(lab, code) == []
+    assert reported(settings, code) == []
 
 
 AS_A_STRANGER = """
@@ -192,10 +192,10 @@ from looplab.teaching.sandbox import stranger
 from tests.sandbox.cells import *
 
 folder = Path(sys.argv[1])
-lab = lab_in(folder, [CH02], sandboxed=False)
+settings = settings_in(folder, [CH02], sandboxed=False)
 (folder / "results").mkdir()
 user = stranger.prepare(folder, [folder / "results"])
-lab = Lab(folder, SEED, False, user=user, warm=False)
+settings = Settings(folder, SEED, False, user=user, warm=False)
 code = f'''
     import os, psutil
     judge = [each.pid for each in psutil.process_iter() if each.uids().real == os.getuid()]
@@ -203,7 +203,7 @@ code = f'''
     paths += ["{folder}/open/exercises/ch02/proof/scripts.py", "{folder}/results"]
     found = " ".join([str(len(paths) > 2), *(each for each in paths if os.access(each, os.R_OK))])
 '''
-print(user, *passed(verdicts(lab, SOLUTION)), *reported(lab, code))
+print(user, *passed(verdicts(settings, SOLUTION)), *reported(settings, code))
 """
 
 

@@ -45,23 +45,23 @@ print(*(name for name in reached if reached[name]))
 """
 
 
-def limited(lab, **limits):
-    """The same lab with other limits, which shares its warm processes."""
-    other = replace(lab, limits=Limits(**limits))
-    vars(other)["nursery"] = lab.nursery
+def limited(settings, **limits):
+    """The same settings with other limits. They share the warm processes."""
+    other = replace(settings, limits=Limits(**limits))
+    vars(other)["nursery"] = settings.nursery
     return other
 
 
 @pytest.fixture(scope="module")
-def unsandboxed(lab):
+def unsandboxed(settings):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INSTRUCTORS_OWN", "private")
-        nursery = (other := replace(lab, sandboxed=False)).nursery
+        nursery = (other := replace(settings, sandboxed=False)).nursery
     yield other
     nursery.close()
 
 
-def test_only_the_sandbox_keeps_files_and_the_network_out_of_reach(lab, unsandboxed, tmp_path):
+def test_only_the_sandbox_keeps_files_and_the_network_out_of_reach(settings, unsandboxed, tmp_path):
     (classmate := tmp_path / "manual_loop.py").write_text(SOLUTION)
     with socket.create_server(("127.0.0.1", 0)) as server:
         arguments = ["-c", PROBE, str(classmate), str(server.getsockname()[1])]
@@ -70,12 +70,12 @@ def test_only_the_sandbox_keeps_files_and_the_network_out_of_reach(lab, unsandbo
             found = subprocess.check_output([sys.executable, *{arguments!r}], text=True)
             found += os.environ.get("INSTRUCTORS_OWN", "")
         """
-        assert reported(lab, code) == []
+        assert reported(settings, code) == []
         assert reported(unsandboxed, code) == ["file", "writes", "server"]
 
 
 def test_the_sandbox_has_no_answers_no_capabilities_and_a_course_that_cannot_be_changed(
-    lab, tmp_path
+    settings, tmp_path
 ):
     private = [CH02.solution_file, CH02.student_file, ROOT / "tests", ROOT / ".git", tmp_path]
     code = f"""
@@ -87,7 +87,7 @@ def test_the_sandbox_has_no_answers_no_capabilities_and_a_course_that_cannot_be_
         status = pathlib.Path("/proc/self/status").read_text()
         found = " ".join([*found, *set(re.findall(r"Cap...:\\s+(\\w+)", status))])
     """
-    assert reported(lab, code) == ["0" * 16]
+    assert reported(settings, code) == ["0" * 16]
 
 
 def test_a_course_inside_a_visible_folder_or_round_one_stays_hidden(tmp_path, monkeypatch):
@@ -123,15 +123,15 @@ def sleepers(mark, number):
     return f"import subprocess\nfor _ in range({number}):\n    subprocess.Popen({command})"
 
 
-def test_nothing_outlives_its_run(lab):
+def test_nothing_outlives_its_run(settings):
     mark = uuid.uuid4().hex
-    found = verdicts(lab, before_each_call(sleepers(mark, 2)), ["1"])
+    found = verdicts(settings, before_each_call(sleepers(mark, 2)), ["1"])
     assert (passed(found), running(mark)) == (["1"], [])
 
 
-def test_too_many_processes_cost_one_task(lab):
+def test_too_many_processes_cost_one_task(settings):
     mark = uuid.uuid4().hex
-    found = verdicts(lab, in_track_a(sleepers(mark, 40) + "\nimport time\ntime.sleep(15)"))
+    found = verdicts(settings, in_track_a(sleepers(mark, 40) + "\nimport time\ntime.sleep(15)"))
     assert (passed(found), running(mark)) == (["1", "B"], [])
     assert "more than 64 processes" in found[1].explanation
 
@@ -160,25 +160,25 @@ RUNAWAYS = {
 
 
 @pytest.mark.parametrize("name", RUNAWAYS)
-def test_a_runaway_fails_its_task_and_no_other(lab, name):
+def test_a_runaway_fails_its_task_and_no_other(settings, name):
     code, says = RUNAWAYS[name]
     # Every test needs a little memory and disk, as a module that keeps a log would.
     logs = "\nwith open('debug.log', 'ab') as log:\n    log.write(bytes(2**20))\n"
-    found = verdicts(lab, source := in_track_a(code) + logs)
+    found = verdicts(settings, source := in_track_a(code) + logs)
     assert passed(found) == ["1", "B"]
     assert says in " ".join(found[1].explanation.split())
     if "# here" in code:
         assert source.splitlines()[found[1].line - 1].endswith("# here")
 
 
-def test_a_thread_that_never_ends_gets_a_note_and_costs_nothing(lab):
+def test_a_thread_that_never_ends_gets_a_note_and_costs_nothing(settings):
     code = """
         import threading, time
         def nap():
             time.sleep(1000)
         threading.Thread(target=nap).start()
     """
-    found = verdicts(lab, in_track_a(code))
+    found = verdicts(settings, in_track_a(code))
     assert passed(found) == ["1", "A", "B"]
     assert "left a thread running" in found[1].note
 
@@ -186,15 +186,15 @@ def test_a_thread_that_never_ends_gets_a_note_and_costs_nothing(lab):
 STOPS = "import os, signal\nos.kill(os.getpid(), signal.SIGSTOP)"
 
 
-def test_a_module_that_the_guards_cannot_wake_is_stopped_from_outside(lab):
-    found = verdicts(limited(lab, test_seconds=2), in_track_a(STOPS))
+def test_a_module_that_the_guards_cannot_wake_is_stopped_from_outside(settings):
+    found = verdicts(limited(settings, test_seconds=2), in_track_a(STOPS))
     assert (passed(found), found[1].cause) == (["1", "B"], proving.STOPPED)
 
 
-def test_once_a_chapters_time_is_up_nothing_more_is_started(lab, monkeypatch):
+def test_once_a_chapters_time_is_up_nothing_more_is_started(settings, monkeypatch):
     launched = []
     monkeypatch.setattr(proving, "launch", lambda *a: launched.append(a) or launch.launch(*a))
-    found = verdicts(limited(lab, chapter_seconds=1), before_each_call(STOPS), tasks=None)
+    found = verdicts(limited(settings, chapter_seconds=1), before_each_call(STOPS), tasks=None)
     assert ({each.cause for each in found}, len(launched)) == ({proving.STOPPED}, 1)
 
 
@@ -207,23 +207,23 @@ def test_the_stopwatch_counts_neither_a_pause_nor_a_queue_for_the_processor():
     assert (watch.seconds, watch.paused) == (pytest.approx(1.2), True)
 
 
-def test_a_failure_during_a_pause_is_tried_again(lab, monkeypatch):
+def test_a_failure_during_a_pause_is_tried_again(settings, monkeypatch):
     sources = iter([before_each_call("raise TimeoutError"), SOLUTION])
 
-    def pausing(lab, work, *rest):
+    def pausing(settings, work, *rest):
         rest[-1].paused = (source := next(sources)) != SOLUTION
-        return launch.launch(lab, replace(work, source=source.encode()), *rest)
+        return launch.launch(settings, replace(work, source=source.encode()), *rest)
 
     monkeypatch.setattr(proving, "launch", pausing)
-    assert passed(verdicts(lab, SOLUTION, ["1"])) == ["1"]
+    assert passed(verdicts(settings, SOLUTION, ["1"])) == ["1"]
 
 
-def test_identical_modules_are_proved_once_but_a_time_out_is_never_kept(lab, monkeypatch):
+def test_identical_modules_are_proved_once_but_a_time_out_is_never_kept(settings, monkeypatch):
     launched = []
     monkeypatch.setattr(proving, "launch", lambda *a: launched.append(a) or launch.launch(*a))
     prover, tests = (
-        proving.Prover(limited(lab, test_seconds=1.5)),
-        lab.nursery.judge(CH02, False).tests,
+        proving.Prover(limited(settings, test_seconds=1.5)),
+        settings.nursery.judge(CH02, False).tests,
     )
     for source in (SOLUTION, SOLUTION, before_each_call(STOPS), before_each_call(STOPS)):
         prover.prove(Work(CH02, source.encode()), tests[:1], [])
@@ -234,7 +234,7 @@ def test_without_the_sandbox_the_caps_stay(unsandboxed):
     assert passed(verdicts(unsandboxed, in_track_a("kept = bytearray(2**30)"))) == ["1", "B"]
 
 
-def test_a_nursery_that_cannot_start_is_the_graders_fault(lab, monkeypatch):
+def test_a_nursery_that_cannot_start_is_the_graders_fault(settings, monkeypatch):
     monkeypatch.setattr(launch, "NURSERY", [sys.executable, "-m", "absent"])
     with pytest.raises(NotReady, match="No module named absent"):
-        verdicts(replace(lab), SOLUTION)
+        verdicts(replace(settings), SOLUTION)

@@ -9,7 +9,7 @@ from importlib import import_module
 import pytest
 
 from maintain.edits import edited, prove_source, solution_of
-from tests.sandbox.cells import CH02, SOLUTION, lab_in, passed, verdicts
+from tests.sandbox.cells import CH02, SOLUTION, passed, settings_in, verdicts
 from tests.support import ROOT, every_chapter, needs
 
 pytestmark = needs("bwrap")
@@ -22,9 +22,9 @@ def found(verdicts):
 
 @every_chapter
 def test_the_grader_agrees_with_pytest(chapter, tmp_path):
-    lab = lab_in(tmp_path, [chapter], seed=0, warm=True)
+    settings = settings_in(tmp_path, [chapter], seed=0, warm=True)
     for file in sorted((ROOT / "tests/chapters" / chapter.id).glob("correct_*.py"))[::EVERY]:
-        graded = verdicts(lab, file.read_text(encoding="utf-8"), None, chapter)
+        graded = verdicts(settings, file.read_text(encoding="utf-8"), None, chapter)
         assert [each.explanation for each in graded if each.status != "passed"] == [], file
     for wrong in import_module(f"tests.chapters.{chapter.id}.wrong").WRONG[::EVERY]:
         source = solution_of(chapter)
@@ -32,24 +32,26 @@ def test_the_grader_agrees_with_pytest(chapter, tmp_path):
             source = edited(source, old, new)
         kind = "task" if wrong.task.isdigit() else "track"
         here = prove_source(chapter, source, options=["-k", f"test_{kind}_{wrong.task.lower()}_"])
-        assert found(verdicts(lab, source, chapter=chapter, like=here)) == found(here), wrong.name
-    lab.nursery.close()
+        assert found(verdicts(settings, source, chapter=chapter, like=here)) == found(here), (
+            wrong.name
+        )
+    settings.nursery.close()
 
 
 @pytest.mark.parametrize(
     "imports",
     ["import mine", "from . import mine", "from exercises.ch02 import mine"],
 )
-def test_a_students_own_files_are_proved_with_the_module(lab, imports):
+def test_a_students_own_files_are_proved_with_the_module(settings, imports):
     source = f"{imports}\nwrite_worksheet = mine.write_worksheet\n"
     helpers = {"mine.py": b"from deeper import write_worksheet", "deeper.py": SOLUTION.encode()}
-    assert passed(verdicts(lab, source, helpers=helpers)) == ["1", "A", "B"]
+    assert passed(verdicts(settings, source, helpers=helpers)) == ["1", "A", "B"]
     helpers["deeper.py"] = b"from .with_runner import write_worksheet"
-    (verdict,) = verdicts(lab, source, ["1"], helpers=helpers)
+    (verdict,) = verdicts(settings, source, ["1"], helpers=helpers)
     assert (verdict.cause, verdict.gist[:20]) == ("uses-twin", "In deeper.py, line 1")
 
 
-def test_tools_may_be_run_from_threads(lab):
+def test_tools_may_be_run_from_threads(settings):
     source = (
         SOLUTION
         + """
@@ -66,4 +68,4 @@ def write_worksheet(client, messages, tools, *, give_up=False, show=None):
         return _solved(client, messages, [*map(threaded, tools)], give_up=give_up, show=show)
 """
     )
-    assert passed(verdicts(lab, source, ["2", "3", "4"], CH02)) == ["2", "3", "4"]
+    assert passed(verdicts(settings, source, ["2", "3", "4"], CH02)) == ["2", "3", "4"]

@@ -6,7 +6,7 @@ import pytest
 from looplab.teaching import grading
 from looplab.teaching.assignment import Choices, prepare
 from looplab.teaching.sample.making import write_sample
-from looplab.teaching.sandbox.launch import Lab
+from looplab.teaching.sandbox.launch import Settings
 from looplab.teaching.scoring import Grader
 from tests.teaching.classes import CH02
 from tests.teaching.practice import Desk
@@ -15,8 +15,8 @@ from tests.teaching.practice import Desk
 @pytest.fixture(scope="session")
 def grader(tmp_path_factory):
     """Grades chapter 2 in the sandbox."""
-    lab = Lab(tmp_path_factory.mktemp("lab"), seed=7, sandboxed=True)
-    return Grader(prepare(Choices([CH02], "AB", seed=7), lab), lab)
+    settings = Settings(tmp_path_factory.mktemp("settings"), seed=7, sandboxed=True)
+    return Grader(prepare(Choices([CH02], "AB", seed=7), settings), settings)
 
 
 @pytest.fixture(scope="session")
@@ -36,16 +36,16 @@ def proves_once(proved, monkeypatch, tmp_path_factory):
     """`looplab grade` rehearses an assignment, and proves a module, once for all of these tests."""
     rehearsed, scores = proved
 
-    def prepare_once(choices, lab):
+    def prepare_once(choices, settings):
         key = repr(choices)
         if key not in rehearsed:
-            own = Lab(tmp_path_factory.mktemp("lab"), *lab.arguments)
+            own = Settings(tmp_path_factory.mktemp("settings"), *settings.arguments)
             rehearsed[key] = prepare(choices, own), own
         return rehearsed[key][0]
 
     class Remembering(Grader):
-        def __init__(self, assignment, lab, *others):
-            own = next(lab for each, lab in rehearsed.values() if each is assignment)
+        def __init__(self, assignment, settings, *others):
+            own = next(settings for each, settings in rehearsed.values() if each is assignment)
             own.cancel.clear()
             super().__init__(assignment, own, *others)
 
@@ -60,7 +60,7 @@ def proves_once(proved, monkeypatch, tmp_path_factory):
     def unused_lab(folder, *arguments):
         return SimpleNamespace(arguments=arguments, nursery=SimpleNamespace(close=lambda: None))
 
-    monkeypatch.setattr(grading, "Lab", unused_lab)
+    monkeypatch.setattr(grading, "Settings", unused_lab)
     monkeypatch.setattr(grading, "prepare", prepare_once)
     monkeypatch.setattr(grading, "Grader", Remembering)
     monkeypatch.setattr(grading, "_check_programs", check_programs_once)

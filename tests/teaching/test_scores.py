@@ -10,7 +10,7 @@ from looplab.teaching.assignment import Choices, choose, prepare
 from looplab.teaching.intake.entries import in_folder
 from looplab.teaching.intake.layouts import Submission
 from looplab.teaching.outputs.pages import feedback_page, staff_page
-from looplab.teaching.sandbox.launch import Lab
+from looplab.teaching.sandbox.launch import Settings
 from looplab.teaching.scoring import Grader
 from maintain.edits import edited, solution_of
 from tests.support import CHAPTERS, ROOT, needs
@@ -44,9 +44,9 @@ def write_worksheet(*arguments, give_up=False, show=None, real=write_worksheet):
 
 
 def grader_for(folder, chapters, tracks="AB", hidden=None):
-    lab = Lab(write(folder / "lab", {}), seed=0, sandboxed=True)
+    settings = Settings(write(folder / "settings", {}), seed=0, sandboxed=True)
     extra = hidden and write(folder / "hidden", hidden)
-    return Grader(prepare(Choices(chapters, tracks, 0, extra), lab), lab)
+    return Grader(prepare(Choices(chapters, tracks, 0, extra), settings), settings)
 
 
 @pytest.mark.parametrize(

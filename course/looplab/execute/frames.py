@@ -25,7 +25,8 @@ def frames_of(module: StudentModule) -> list[FrameType]:
 
 def current_line(module: StudentModule) -> int | None:
     """The line that the module under proof is at."""
-    return next((frame.f_lineno for frame in frames_of(module)), None)
+    name = str(module.file)
+    return next((frame.f_lineno for frame in stack() if frame.f_code.co_filename == name), None)
 
 
 def own_traceback(error: BaseException, module: StudentModule) -> TracebackType | None:

@@ -68,14 +68,11 @@ def borrowed_in_source(tree: ast.Module, off_limits: tuple[str, ...]) -> Finding
 def borrowed_on_stack(module: StudentModule, by_hand: bool) -> Finding | None:
     """Catches at run time what `importlib` or `getattr` hid from a reading of the source."""
     chapter = module.chapter
-    twin = str(chapter.folder / "with_runner.py")
     for frame in stack():
         file, function = frame.f_code.co_filename, frame.f_code.co_name
-        if file == str(module.file):
-            continue
-        if is_solution(module, file):
+        if "solutions" in file and is_solution(module, file):
             return USES_SOLUTION
-        if by_hand and file == twin:
+        if by_hand and file.endswith("with_runner.py") and Path(file).parent == chapter.folder:
             return USES_TWIN
         if by_hand and function in chapter.off_limits and file.startswith(GIVEN):
             return uses_helper(function)

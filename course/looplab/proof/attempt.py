@@ -78,7 +78,7 @@ class Attempt:
     def _compare(self, story: Story, details: dict[str, object]) -> Comparison:
         self.settle()
         sitting, module = self.sitting, self.sitting.module
-        if unread := module.unread_flag(self.task):
+        if not self.bases and (unread := module.unread_flag(self.task)):
             self._end(failure(module, self.task, unread))
         if self.task.id in sitting.hung:  # The task is lost already, so spare everyone the wait.
             self._end(sitting.hung[self.task.id])

@@ -53,7 +53,7 @@ def pytest_collection_modifyitems(
                 tests.setdefault(chapter.id, set()).add(item.nodeid)
     except CourseError as error:
         raise pytest.UsageError(str(error)) from None
-    if config.getoption("module") and len(tests) != 1:
+    if config.getoption("module") and len(tests) > 1:
         raise pytest.UsageError("--module takes one chapter: pytest exercises/ch02 --module FILE")
     if sittings:
         only_proofs = all(SITTING in item.stash for item in items)

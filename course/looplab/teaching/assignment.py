@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from looplab.catalog import Chapter, CourseError, Task, chapters, find_chapter
 from looplab.teaching.handout_files import Files
 from looplab.teaching.sandbox import copies
-from looplab.teaching.sandbox.launch import Lab, NotReady, Work
+from looplab.teaching.sandbox.launch import NotReady, Settings, Work
 from looplab.teaching.sandbox.proving import STOPPED, Proved, function_of, prove
 from looplab.text import one_line
 
@@ -64,43 +64,49 @@ def choose(
     return Choices(chosen, wanted, seed, extra_tests)
 
 
-def prepare(choices: Choices, lab: Lab) -> Assignment:
-    """Copy the course into the lab, and rehearse each chapter there to list its tests.
+def prepare(choices: Choices, settings: Settings) -> Assignment:
+    """Copy the course, and rehearse each chapter in the copy to list its tests.
 
     A fault in the course, the hidden tests or the machine stops the run here, and costs no grade.
     """
     files = copies.open_files(choices.chapters)
-    copies.write_copy(lab.folder / "open", files)
+    copies.write_copy(settings.folder / "open", files)
     if choices.extra_tests:
         files = files | copies.hidden_files(choices.extra_tests, choices.chapters)
-        copies.write_copy(lab.folder / "hidden", files)
-    plans = [_plan(chapter, choices, lab, files) for chapter in choices.chapters]
+        copies.write_copy(settings.folder / "hidden", files)
+    plans = [_plan(chapter, choices, settings, files) for chapter in choices.chapters]
     return Assignment(course_version=version("looplab"), seed=choices.seed, plans=plans)
 
 
-def _plan(chapter: Chapter, choices: Choices, lab: Lab, files: Files) -> Plan:
+def _plan(chapter: Chapter, choices: Choices, settings: Settings, files: Files) -> Plan:
     plan = Plan(chapter=chapter.id, tasks=[task.id for task in choices.tasks(chapter)])
     has_hidden = any(name.startswith(f"hidden/{chapter.id}/") for name in files)
     for hidden in (False, True) if has_hidden else (False,):
-        proved = _rehearse(chapter, lab, hidden)
+        proved = _rehearse(chapter, settings, hidden)
         plan.reference = proved.scan.shape if chapter.solution_file.is_file() else ""
         for test, verdict in proved.verdicts.items():
             counted = plan.hidden if hidden else plan.open
             (counted if verdict.task in plan.tasks else plan.unassigned).append(test)
-    facts = [copies.digest_for(chapter, files), lab.seed, lab.sandboxed, plan.open, plan.hidden]
+    facts = [
+        copies.digest_for(chapter, files),
+        settings.seed,
+        settings.sandboxed,
+        plan.open,
+        plan.hidden,
+    ]
     facts += map(version, ("anthropic", "pydantic", "pytest"))
     plan.digest = hashlib.sha256(repr(facts).encode()).hexdigest()
     return plan
 
 
-def _rehearse(chapter: Chapter, lab: Lab, hidden: bool) -> Proved:
+def _rehearse(chapter: Chapter, settings: Settings, hidden: bool) -> Proved:
     """Prove the reference solution, which must pass, or where there is none the starter."""
     solved = chapter.solution_file.is_file()
     work = Work(chapter, (chapter.solution_file if solved else chapter.starter_file).read_bytes())
     which = f"The {'hidden tests' if hidden else 'proof'} of {chapter.id}"
     try:
-        tests = lab.nursery.judge(chapter, hidden).tests
-        proved = prove(lab, work, *([], tests) if hidden else (tests, []))
+        tests = settings.nursery.judge(chapter, hidden).tests
+        proved = prove(settings, work, *([], tests) if hidden else (tests, []))
     except NotReady as error:
         raise CourseError(f"{which} cannot run. {error}") from error
     for verdict in proved.verdicts.values():

@@ -24,7 +24,7 @@ from looplab.teaching.rosters.matching import Team, teams_of
 from looplab.teaching.rosters.people import People
 from looplab.teaching.rosters.reading import read_roster
 from looplab.teaching.sandbox import bubblewrap
-from looplab.teaching.sandbox.launch import Lab
+from looplab.teaching.sandbox.launch import Settings
 from looplab.teaching.sandbox.processes import Limits
 from looplab.teaching.scoring import Grader
 from looplab.teaching.scratch import scratch_folder
@@ -79,9 +79,11 @@ def grade_class(
         on_progress(0, len(teams))
         scratch = scratch_folder(keep)
         private = [*filter(None, [path]), root, scratch, *own]
-        lab = Lab(scratch, choices.seed, machine.sandboxed, private, machine.limits)
-        keep.callback(lab.nursery.close)
-        grader = Grader(prepare(choices, lab), lab, weights, sections_of(choices.chapters))
+        settings = Settings(scratch, choices.seed, machine.sandboxed, private, machine.limits)
+        keep.callback(settings.nursery.close)
+        grader = Grader(
+            prepare(choices, settings), settings, weights, sections_of(choices.chapters)
+        )
 
         present = {member.student for team in teams for member in team.members}
         everyone = [each for each in enrolment.people.members.values() if each.student in present]
@@ -137,7 +139,7 @@ def _grade_all(
                 future.result()
                 on_progress(done, len(teams))
         finally:
-            recorder.grader.lab.cancel.set()
+            recorder.grader.settings.cancel.set()
             pool.shutdown(cancel_futures=True)
 
 

@@ -14,7 +14,7 @@ from looplab.teaching.marks.totals import Weights, add_up
 from looplab.teaching.outputs.words import Sections, without_paths
 from looplab.teaching.remarks import explain_standing
 from looplab.teaching.results import Adjustment, ChapterScore, Outcome, StudentResult, TaskScore
-from looplab.teaching.sandbox.launch import Lab, Work
+from looplab.teaching.sandbox.launch import Settings, Work
 from looplab.teaching.sandbox.processes import Cancelled
 from looplab.teaching.sandbox.proving import STOPPED, Proved, Prover, function_of
 from looplab.text import one_line, printable
@@ -35,22 +35,22 @@ class Grader:
     def __init__(
         self,
         assignment: Assignment,
-        lab: Lab,
+        settings: Settings,
         weights: Weights | None = None,
         sections: Sections | None = None,
     ) -> None:
-        self.assignment, self.lab = assignment, lab
+        self.assignment, self.settings = assignment, settings
         self.plans = {plan.chapter: plan for plan in assignment.plans}
-        self.chapters = [find_chapter(lab.folder / "open", id) for id in self.plans]
+        self.chapters = [find_chapter(settings.folder / "open", id) for id in self.plans]
         self.weights = weights or Weights(
             tasks={
                 each.id: {id: each.task(id).points for id in self.plans[each.id].tasks}
                 for each in self.chapters
             }
         )
-        self.discreet = without_paths([lab.folder, *lab.private])
+        self.discreet = without_paths([settings.folder, *settings.private])
         self.sections = sections or {}
-        self._prover = Prover(lab)
+        self._prover = Prover(settings)
 
     def grade(
         self,

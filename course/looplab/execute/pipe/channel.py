@@ -6,6 +6,8 @@ from typing import Any
 
 LIMIT = 16 * 2**20  # Bytes in one line.
 
+_encoded = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
 
 class Broken(BaseException):
     """The other end has gone, or has sent something that means nothing."""
@@ -21,7 +23,7 @@ class Channel:
         self._pending = bytearray()
 
     def send(self, message: object) -> None:
-        line = json.dumps(message, separators=(",", ":")).encode() + b"\n"
+        line = _encoded(message).encode() + b"\n"
         self.sending, self.last = True, None
         try:
             self.socket.sendall(line)

@@ -6,18 +6,19 @@ that have changed since the last. The rest stay where they are, behind a stand-i
 """
 
 import inspect
+import json
 import pickle
 from collections.abc import Callable, Coroutine
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from itertools import count
-from operator import is_
 from pathlib import Path, PurePath
 from types import FunctionType
 from typing import Any
 
 from looplab.execute.pipe import classes, clients, errors, shipping, stand_ins
+from looplab.execute.pipe.changes import Changes
 
 AS_THEY_ARE = frozenset({type(None), bool, int, float, str})
 AS_TEXT: dict[str, Callable[[str], Any]] = {"Decimal": Decimal, "Fraction": Fraction}
@@ -33,7 +34,8 @@ class Mirror:
         self.on_call: Callable[[], None] = lambda: None  # Told of each call to the model.
         self._objects: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # By `id`, which lasts as `_objects` keeps the object.
-        self._seen: dict[int, list[Any]] = {}  # The parts of what may change, as last sent or got.
+        self._changes = Changes()
+        self._schemas: set[int] = set()  # Those of tools, by `id`. Large, and never changed.
         self._parity = 0 if is_judge else 1  # Of the numbers that this side gives out.
         self._unused = count(self._parity, 2)
         self._new: list[Any] = []
@@ -43,17 +45,15 @@ class Mirror:
         """Whether this side sent it first."""
         return id(thing) in self._numbers and self._numbers[id(thing)] % 2 == self._parity
 
-    def pack(self, value: object) -> list[Any]:
+    def pack(self, value: object, *, thorough: bool) -> list[Any]:
         """The objects that are new, the contents of those that have changed, and the value."""
-        self._new, self._due, states = [], {}, {}
-        for number, seen in self._seen.items():
-            parts = classes.parts_of(self._objects[number])
-            if len(parts) != len(seen) or not all(map(is_, parts, seen)):
-                self._due[number] = None
+        self._new, states = [], {}
+        self._due = dict.fromkeys(self._changes.changed(thorough=thorough))
         encoded = self._encode(value)
         while self._due:
             if (number := self._due.popitem()[0]) not in states:
                 states[number] = list(map(self._encode, self._state_of(number)))
+        self._changes.settle()
         return [self._new, list(states.items()), encoded]
 
     def unpack(self, new: list[Any], states: list[Any], value: Any) -> Any:
@@ -69,11 +69,12 @@ class Mirror:
             thing, parts = self._objects[number], list(map(self._decode, parts))
             if isinstance(thing, BaseException):
                 errors.restore(thing, parts)
-            elif number in self._seen or number in unfilled:
+            elif number in self._changes or number in unfilled:
                 classes.fill(thing, parts)
                 self._note(number)
             else:
                 raise ValueError(number)
+        self._changes.settle()
         return self._decode(value)
 
     def _is_container(self, state: list[Any]) -> bool:
@@ -86,7 +87,7 @@ class Mirror:
     def _note(self, number: int) -> list[Any]:
         parts = classes.parts_of(thing := self._objects[number])
         if not classes.is_frozen(type(thing)):
-            self._seen[number] = parts
+            self._changes.note(number, thing, parts)
         return parts
 
     def _state_of(self, number: int) -> list[Any]:
@@ -172,6 +173,8 @@ class Mirror:
         return shipped and classes.common_base(kind) is not kind
 
     def _describe(self, value: Any, kind: type) -> tuple[Any, ...]:
+        if id(value) in self._schemas:
+            return "json", json.dumps(value)
         for base in classes.CONTAINERS:
             if issubclass(kind, base) and (not self.is_judge or classes.common_base(kind) is kind):
                 return "container", base.__name__
@@ -179,6 +182,8 @@ class Mirror:
             return "error", *errors.describe(value)
         generic = getattr(kind, "__pydantic_generic_metadata__", {}).get("origin") or kind
         if classes.is_record(generic) and self._is_shared(generic):
+            if self.is_judge and type(schema := vars(value).get("input_schema")) is dict:
+                self._schemas.add(id(schema))
             return "record", generic
         if isinstance(value, type | FunctionType) and self._goes_by_name(value):
             return "name", value.__module__, value.__qualname__
@@ -204,6 +209,8 @@ class Mirror:
         match [how, *details]:
             case "container", name:
                 return CONTAINERS[name]()
+            case "json", text:
+                return json.loads(text)
             case "record", type() as kind if classes.is_record(kind):
                 return object.__new__(kind)
             case "error", *rest:

@@ -119,7 +119,8 @@ class Peer:
         return thing
 
     def _send(self, how: str, value: object) -> None:
-        message = [how, *self.mirror.pack((self.news(), value))]
+        is_a_result = not self.is_judge and how != "ask"
+        message = [how, *self.mirror.pack((self.news(), value), thorough=is_a_result)]
         try:
             self.channel.send(message)
         except Broken:

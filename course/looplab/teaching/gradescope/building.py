@@ -20,7 +20,7 @@ from looplab.teaching.options import Options, choices_of
 from looplab.teaching.outputs.memory import Memory
 from looplab.teaching.outputs.words import sections_of
 from looplab.teaching.rosters.reading import read_roster
-from looplab.teaching.sandbox.launch import Lab
+from looplab.teaching.sandbox.launch import Settings
 from looplab.teaching.scratch import scratch_folder
 
 SCRIPTS = ("setup.sh", "run_autograder")
@@ -40,13 +40,13 @@ def write_autograder(file: Path, options: Options, minutes: int) -> Weights:
     terms.people = _adjusted(options, choices, weights)
     with ExitStack() as keep:
         # Only the instructor's own code runs here.
-        lab = Lab(scratch_folder(keep), choices.seed, sandboxed=False)
-        files: Files = {MARK: prepare(choices, lab).model_dump_json(indent=1).encode()}
-        lab.nursery.close()
+        settings = Settings(scratch_folder(keep), choices.seed, sandboxed=False)
+        files: Files = {MARK: prepare(choices, settings).model_dump_json(indent=1).encode()}
+        settings.nursery.close()
         files[TERMS] = terms.model_dump_json(indent=1).encode()
-        for path in sorted(lab.folder.glob("*/**/*")):
+        for path in sorted(settings.folder.glob("*/**/*")):
             if path.is_file() and "__pycache__" not in path.parts:
-                files[f"lab/{path.relative_to(lab.folder).as_posix()}"] = path.read_bytes()
+                files[f"copies/{path.relative_to(settings.folder).as_posix()}"] = path.read_bytes()
     files |= {name.removeprefix("course/"): data for name, data in kit_files().items()}
     files |= {
         name: files[f"looplab/teaching/gradescope/{name}"].replace(b"\r", b"") for name in SCRIPTS

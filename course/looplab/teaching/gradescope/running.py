@@ -15,7 +15,7 @@ from looplab.teaching.outputs.bugs import bugs_in
 from looplab.teaching.outputs.words import decision, labels, told
 from looplab.teaching.results import ChapterScore, StudentResult, TaskScore
 from looplab.teaching.sandbox import bubblewrap, stranger
-from looplab.teaching.sandbox.launch import Lab
+from looplab.teaching.sandbox.launch import Settings
 from looplab.teaching.sandbox.processes import Cancelled, Limits
 from looplab.teaching.scoring import Grader
 
@@ -39,20 +39,20 @@ def main(root: Path) -> None:
     (root / "results" / "results.json").write_text(results, encoding="utf-8")
 
 
-def _lab(root: Path, assignment: Assignment, minutes: int) -> Lab:
-    copies, sandboxed = root / "source" / "lab", _can_sandbox()
+def _settings(root: Path, assignment: Assignment, minutes: int) -> Settings:
+    copies, sandboxed = root / "source" / "copies", _can_sandbox()
     share = 0.8 * 60 * minutes / len(assignment.plans)
     limits = Limits(chapter_seconds=min(Limits.chapter_seconds, share))
     user = None if sandboxed else stranger.prepare(copies, [root / each for each in PRIVATE])
-    return Lab(copies, assignment.seed, sandboxed, [root], limits, user=user, warm=False)
+    return Settings(copies, assignment.seed, sandboxed, [root], limits, user=user, warm=False)
 
 
 def _graded(root: Path, assignment: Assignment, terms: Terms) -> dict[str, object]:
-    lab = _lab(root, assignment, terms.minutes)
+    settings = _settings(root, assignment, terms.minutes)
     submission = Submission("submission", entries=in_folder(root / "submission"))
     adjustments, are_more = terms.adjustments_for(submitters(root))
-    grader = Grader(assignment, lab, terms.weights, terms.sections)
-    timer = threading.Timer(60 * terms.minutes - MARGIN, lab.cancel.set)
+    grader = Grader(assignment, settings, terms.weights, terms.sections)
+    timer = threading.Timer(60 * terms.minutes - MARGIN, settings.cancel.set)
     timer.start()
     try:
         result, _ = grader.grade(submission, adjustments=adjustments)
@@ -60,7 +60,7 @@ def _graded(root: Path, assignment: Assignment, terms: Terms) -> dict[str, objec
         return {**FORMATS, "score": 0, "output": TOO_SLOW, "tests": []}
     finally:
         timer.cancel()
-    if not lab.sandboxed and lab.user is None:
+    if not settings.sandboxed and settings.user is None:
         result.look.append("The module ran with the autograder's own rights.")
     if are_more:
         result.flag(NOT_SHARED)

@@ -38,7 +38,7 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Lab:
+class Settings:
     """Where and how modules are run."""
 
     folder: Path  # Holds a copy of the course named `open`, and perhaps one named `hidden`.
@@ -145,12 +145,17 @@ def fork_of(
 
 
 def launch(
-    lab: Lab, work: Work, hidden: bool, skip: Sequence[str], unmet: Sequence[str], watch: Stopwatch
+    settings: Settings,
+    work: Work,
+    hidden: bool,
+    skip: Sequence[str],
+    unmet: Sequence[str],
+    watch: Stopwatch,
 ) -> Generator[Line, None, None]:
     """What the module's judge reports. The open tests and the hidden ones never share a cell."""
-    nursery, roots = lab.nursery, list[int]()
+    nursery, roots = settings.nursery, list[int]()
     judge = nursery.judge(work.chapter, hidden)
-    with _cell(lab, work, judge) as cell, ExitStack() as held:
+    with _cell(settings, work, judge) as cell, ExitStack() as held:
         held.callback(end, roots)
         with fork_of(nursery.socket, b"K", cell) as keeper:
             roots.append(_pid(nursery.expect(keeper)))
@@ -158,41 +163,41 @@ def launch(
             reports = held.enter_context(fork_of(judge.socket, b"M", job, keeper))
         roots.append(_pid(nursery.expect(reports)))
         watched = [*roots, *filter(None, [cell.sandbox])]
-        for text in lines_from(reports, watched, lab.limits, watch, lab.cancel):
+        for text in lines_from(reports, watched, settings.limits, watch, settings.cancel):
             yield Line.model_validate_json(text)
 
 
 @contextmanager
-def _cell(lab: Lab, work: Work, judge: ChapterJudge) -> Iterator[Cell]:
-    with _scratch_folder(None if lab.user else lab.folder) as name, ExitStack() as held:
+def _cell(settings: Settings, work: Work, judge: ChapterJudge) -> Iterator[Cell]:
+    with _scratch_folder(None if settings.user else settings.folder) as name, ExitStack() as held:
         scratch, chapter = Path(name).resolve(), work.chapter
         beside = Path(chapter.student_path).parent
         own = {(beside / name).as_posix(): data for name, data in work.helpers.items()}
         files = own | judge.visible | {chapter.student_path: work.source}
         copies.write_copy(root := scratch / "course", files)
         sandbox, places = None, [scratch / "work", scratch / "tmp"]
-        if lab.sandboxed:
+        if settings.sandboxed:
             root, places = Path(bubblewrap.COURSE), [Path(bubblewrap.WORK), Path(bubblewrap.TEMP)]
             shown = {root: scratch / "course", judge.course: judge.visible_at}
             try:
-                sandbox = held.enter_context(bubblewrap.sandbox(shown, lab.private))
+                sandbox = held.enter_context(bubblewrap.sandbox(shown, settings.private))
             except OSError as error:
                 raise NotReady(f"The sandbox did not start: {error}") from error
         else:
             for place in places:
                 place.mkdir()
-            for path in (scratch, *places) if lab.user else ():
-                os.chown(path, lab.user or 0, -1)
+            for path in (scratch, *places) if settings.user else ():
+                os.chown(path, settings.user or 0, -1)
         yield Cell(
             root=str(root),
             chapter=chapter.id,
             sandbox=sandbox,
-            user=lab.user,
+            user=settings.user,
             work=str(places[0]),
             temp=str(places[1]),
-            memory=lab.limits.memory,
-            file_size=lab.limits.file_size,
-            disk=lab.limits.disk,
+            memory=settings.limits.memory,
+            file_size=settings.limits.file_size,
+            disk=settings.limits.disk,
         )
 
 

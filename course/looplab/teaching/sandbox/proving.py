@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from looplab.catalog import Chapter
 from looplab.runs.verdicts import Verdict
-from looplab.teaching.sandbox.launch import Lab, Work, launch
+from looplab.teaching.sandbox.launch import Settings, Work, launch
 from looplab.teaching.sandbox.messages import StaticScan
 from looplab.teaching.sandbox.processes import Overrun, Stopwatch
 
@@ -37,8 +37,8 @@ class Proved:
 class Prover:
     """Proves each different module once. Threads may share it."""
 
-    def __init__(self, lab: Lab) -> None:
-        self.lab = lab
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self._lock = threading.Lock()
         self._known: OrderedDict[bytes, tuple[threading.Lock, list[Proved]]] = OrderedDict()
 
@@ -52,36 +52,42 @@ class Prover:
                 self._known.popitem(last=False)
         with turn:
             if not known or known[0].timed_out:
-                known[:] = [prove(self.lab, work, open, hidden)]
+                known[:] = [prove(self.settings, work, open, hidden)]
             return known[0]
 
 
-def prove(lab: Lab, work: Work, open: Sequence[str], hidden: Sequence[str]) -> Proved:
+def prove(settings: Settings, work: Work, open: Sequence[str], hidden: Sequence[str]) -> Proved:
     """The verdicts of these tests. If the machine stood still and any failed, it begins again."""
     for _ in range(3):
         proved, watch = Proved(), Stopwatch()
-        _take(lab, work, open, proved, watch, hidden=False)
-        _take(lab, work, hidden, proved, watch, hidden=True)
+        _take(settings, work, open, proved, watch, hidden=False)
+        _take(settings, work, hidden, proved, watch, hidden=True)
         if not (watch.paused and any(each.status == "failed" for each in proved.verdicts.values())):
             break
     return proved
 
 
 def _take(
-    lab: Lab, work: Work, tests: Sequence[str], proved: Proved, watch: Stopwatch, *, hidden: bool
+    settings: Settings,
+    work: Work,
+    tests: Sequence[str],
+    proved: Proved,
+    watch: Stopwatch,
+    *,
+    hidden: bool,
 ) -> None:
     """A test that takes its judge down fails with all its task, and a new judge takes the rest."""
     chapter = work.chapter
     second_chance = True  # For a judge that just vanishes, which may be the machine's doing.
     while left := [test for test in tests if test not in proved.verdicts]:
-        skip = [test for test in lab.nursery.judge(chapter, hidden).tests if test not in left]
+        skip = [test for test in settings.nursery.judge(chapter, hidden).tests if test not in left]
         assigned = {chapter.task_of(test).id for test in (*tests, *proved.verdicts)}
         unmet = proved.unmet | {task.id for task in chapter.tasks if task.id not in assigned}
         why = "ended the process that was grading it"
         try:
-            if watch.seconds > lab.limits.chapter_seconds:
+            if watch.seconds > settings.limits.chapter_seconds:
                 raise Overrun("ran out of time")
-            with closing(launch(lab, work, hidden, skip, sorted(unmet), watch)) as lines:
+            with closing(launch(settings, work, hidden, skip, sorted(unmet), watch)) as lines:
                 for line in lines:
                     proved.scan = line.scan or proved.scan
                     if line.verdict and line.verdict.test in left:
