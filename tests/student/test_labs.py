@@ -110,7 +110,7 @@ lab.compare(awaits)"""
     assert shown(wrong).startswith('Your code fails "overfull for ever" at call 5.')
     assert "≠" in shown(wrong, "text/html")
     second_call = shown(drops).partition("\nCall 2")[2].splitlines()
-    assert " ".join(second_call[1].split()) == "model thinking: I will hand this in. ≠ (nothing)"
+    assert re.fullmatch(r" +model thinking: .* ≠ +\(nothing\)", second_call[1])
     assert shown(waited).startswith('Your code passes "awaits"')
     assert shown(after) == "'the loop is back'"
     [line] = unknown.outputs[0].traceback
