@@ -6,7 +6,7 @@ from typing import Literal
 
 from looplab.judge.stage import Stage
 from looplab.runs.records import Finding, Run
-from looplab.scripted.model import Script
+from looplab.scripted.scripts import Script
 
 Fact = Callable[[Run], Finding | None]
 Diagnosis = Callable[[Run, Finding], Finding | None]

@@ -25,7 +25,7 @@ from looplab.judge.spies import spy_on
 from looplab.runs.records import Finding, Remark, Run, Shown, ToolRun
 from looplab.runs.values import plain, spelled
 from looplab.scripted import Call, ScriptedModel
-from looplab.scripted.model import Script
+from looplab.scripted.scripts import Script
 from looplab.text import one_line
 
 T = TypeVar("T")

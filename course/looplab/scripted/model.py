@@ -5,12 +5,10 @@ from typing import TYPE_CHECKING
 
 from looplab.scripted.calls import Call
 from looplab.scripted.engine import Engine
-from looplab.scripted.scripts import Script, ScriptEnded
+from looplab.scripted.scripts import Script
 
 if TYPE_CHECKING:
     import anthropic
-
-__all__ = ["Call", "Script", "ScriptEnded", "ScriptedModel"]
 
 
 class ScriptedModel(Engine):

@@ -11,8 +11,6 @@ from looplab.scripted.replies import Json
 from looplab.scripted.shapes import Refusal, blocks_as_sent
 from looplab.scripted.signatures import Signed, ends_paused
 
-__all__ = ["Refusal", "drops_thinking", "refusal"]
-
 TOOL_NAME = re.compile(r"[a-zA-Z0-9_-]{1,128}")
 MOST_BREAKPOINTS = 4
 DEFAULT_SAMPLING = {"temperature": (1,), "top_p": (0.99, 1), "top_k": ()}
