@@ -21,6 +21,7 @@ def test_task_1_sends_all_that_it_is_given(prove):
 
 def test_task_2_leaves_the_callers_list_alone(prove):
     prove(scripts.asked_twice)
+    prove(scripts.interrupted_halfway)
 
 
 def test_task_2_sends_replies_and_answers_back_unchanged(prove):

@@ -7,6 +7,7 @@ from looplab.proof import Finding, Run, Scenario, plain
 from looplab.scripted import words_in
 from looplab.text import one_line
 
+from .plays import ROSE
 from .talks import FAILED, NO_ANSWER
 from .terminal import text_events
 
@@ -53,14 +54,26 @@ def trouble_with_the_file(run: Run, finding: Finding) -> Finding | None:
     return None
 
 
+def _same_request_again(run: Run, failed: int) -> Finding:
+    """Within one turn that is a retry. In the next turn, a message has gone missing."""
+    line = run.line_of(run.calls[failed])
+    if any(each.label == ROSE and each.call == failed for each in run.remarks):
+        message = (
+            f"Call {failed} failed, and the user then said the same thing again. Your request "
+            "lacks one of the two. Save and send every message, even a repeat."
+        )
+        return Finding("dropped-repeat", message, failed + 1, line)
+    message = f"Call {failed} failed, and your code made it again. Let the error rise."
+    return Finding("retries", message, failed + 1, line)
+
+
 def mishandles_a_failed_call(run: Run, finding: Finding) -> Finding | None:
     """For a scenario in which each turn makes one call."""
     failed = [n for n, call in enumerate(run.calls) if call.fault and call.fault != "cut"]
     failed = [n for n in failed if not run.calls[n].refusal]
     for n in failed:
         if run.calls[n + 1 : n + 2] and run.calls[n + 1].request == run.calls[n].request:
-            message = f"Call {n + 1} failed, and your code made it again. Let the error rise."
-            return Finding("retries", message, n + 2, run.line_of(run.calls[n + 1]))
+            return _same_request_again(run, n + 1)
     results = run.result if isinstance(run.result, list) else [run.result]
     if finding.cause == "wrong-result" and results.count(plain(FAILED)) < len(failed):
         instead = "raised NoAnswer" if plain(NO_ANSWER) in results else "returned"

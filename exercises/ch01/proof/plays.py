@@ -18,6 +18,7 @@ from .sources import line_that_overwrites, stop_at
 from .terminal import Keyboard, Screen
 
 Json = dict[str, Any]
+ROSE = "The error reaches the caller of turn"
 
 
 class Chat:
@@ -43,6 +44,8 @@ class Chat:
 
         before = self.file.exists(), self._bytes()
         answer = self.stage.attempt(turn, APIError, NoAnswer)
+        if answer == Stage.raised(APIError):
+            self.stage.remark(ROSE)
         if not text.strip() and not self.options and (self.file.exists(), self._bytes()) != before:
             self.stage.stop(
                 "saved-blank",

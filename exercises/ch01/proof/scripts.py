@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import groupby
 
 from anthropic import APIError
@@ -112,7 +113,7 @@ def remembers_a_name(draw: Draw) -> Scenario:
 
 
 def two_files(draw: Draw) -> Scenario:
-    """A conversation is its file. Nothing from one path turns up in another's request."""
+    """A conversation is its file. A request holds what is in that file now, and nothing else."""
     exchanges = [exchange(draw) for _ in range(3)]
 
     def play(stage: Stage) -> object:
@@ -123,8 +124,22 @@ def two_files(draw: Draw) -> Scenario:
         one.begin_with([])  # Another program has emptied the file.
         return [*said, one.say(exchanges[2][0])]
 
+    def remembers(run: Run, finding: Finding) -> Finding | None:
+        if finding.call != 3 or len(run.calls) < 3 or len(run.calls[2].request["messages"]) < 3:
+            return None
+        message = (
+            "Another program emptied the file before this turn, but your request still holds old "
+            "messages. Read the file on every turn, and keep no copy in a global or a cache."
+        )
+        return replace(finding, message=message)
+
     answers = [answer for _, answer in exchanges]
-    return diagnosed(play=play, replies=list(map(say, answers)), expect=answers)
+    return Scenario(
+        play=play,
+        replies=list(map(say, answers)),
+        expect=answers,
+        diagnoses=[remembers, *DIAGNOSES],
+    )
 
 
 def a_long_conversation(draw: Draw) -> Scenario:

@@ -158,6 +158,18 @@ def teacher_asks(
     return play
 
 
+def teacher_interrupts(stage: Stage) -> None:
+    """Play a request that Ctrl-C ends, and look at the list that it was given."""
+    before = [{"role": "user", "content": "Write a kindergarten worksheet."}]
+    messages, tools = copy.deepcopy(before), stage.watch([SUBMIT])
+    stage.attempt(
+        lambda: stage.code.write_worksheet(stage.client, messages, tools), KeyboardInterrupt
+    )
+    if messages != before:
+        advice = "Ctrl-C ended this run early. Work on a copy, so that there is nothing to undo."
+        stage.stop("changed-argument", f"{_changed(before, messages)} {advice}")
+
+
 def _changed(before: list[Json], after: list[Json]) -> str:
     opening = "Your code changed the caller's `messages` list."
     if len(before) == len(after):

@@ -20,6 +20,7 @@ from looplab.given.worksheets import (
 from looplab.proof import Draw, Finding, Run, Scenario, Stage, error_names, shown_in_time
 from looplab.scripted import (
     Reply,
+    interrupted,
     redacted_thinking,
     reply,
     say,
@@ -47,6 +48,7 @@ from .plays import (
     sheet,
     submit,
     teacher_asks,
+    teacher_interrupts,
     topic,
     with_bills,
 )
@@ -117,6 +119,12 @@ def asked_twice(draw: Draw) -> Scenario:
         replies=[submit(sheet(draw, items=4)), READY, say(question)],
         expect=Question(question),
     )
+
+
+def interrupted_halfway(draw: Draw) -> Scenario:
+    """The caller's list is left as it was, even when an exception ends the run."""
+    replies = [submit(sheet(draw, items=9)), interrupted(READY, KeyboardInterrupt())]
+    return diagnosed(play=teacher_interrupts, replies=replies, expect=None)
 
 
 def blocks_of_every_kind(draw: Draw) -> Scenario:

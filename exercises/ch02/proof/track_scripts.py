@@ -9,6 +9,7 @@ from looplab.scripted import cut, reply, say, text, thinking, tool_use, truncate
 
 from .diagnoses import DIAGNOSES, each_call_runs_once, stop_of
 from .plays import (
+    Json,
     a_question,
     answering,
     billed,
@@ -167,6 +168,13 @@ def the_same_problems_in_the_next_run(draw: Draw) -> Scenario:
     )
 
 
+def _server_calls_among(shown: list[Shown], blocks: list[Json]) -> list[str]:
+    """The names of the server's own tool calls that were shown."""
+    values = [each.value for each in shown]
+    calls = (block for block in blocks if block["type"] == "server_tool_use")
+    return [call["name"] for call in calls if [call["name"], call["input"]] in values]
+
+
 def shown_there_and_then(run: Run) -> Finding | None:
     """A fact: each tool call is shown as its block ends, and no tool runs while more is to come."""
     for number, call in enumerate(run.calls, 1):
@@ -179,6 +187,12 @@ def shown_there_and_then(run: Run) -> Finding | None:
         ]
         steps = [x for x in run.steps if isinstance(x, Shown | ToolRun) and x.after == number]
         shown = [each for each in steps if isinstance(each, Shown)]
+        if searches := _server_calls_among(shown, blocks):
+            message = (
+                f"Your code showed `{searches[0]}`, from a `server_tool_use` block. The server "
+                'runs that tool itself. Show a block if its `type` is "tool_use", and only then.'
+            )
+            return Finding("wrong-display", message, number)
         if len(shown) != len(ends):
             message = (
                 f"Reply {number} has {len(ends)} `tool_use` block(s), and your code showed "

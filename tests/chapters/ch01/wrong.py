@@ -185,7 +185,7 @@ WRONG = [
     Wrong(
         "keeps each file in memory",
         "3",
-        "carried over",
+        "Read the file on every turn",
         {
             "def _load(": "KEPT = {}\n\n\ndef _load(",
             LOAD: "messages=KEPT[path]",
@@ -305,6 +305,16 @@ WRONG = [
         "A",
         "before its first event",
         {"except AssertionError": "except OSError"},
+    ),
+    Blamed(
+        "does not save a repeated message",
+        "4",
+        "even a repeat",
+        {
+            SAVE_USER: '    if not path.exists() or _load(path)[-1:] != [{"role": "user",'
+            f' "content": text}}]:\n    {SAVE_USER}'
+        },
+        never="Let the error rise",
     ),
 ]
 

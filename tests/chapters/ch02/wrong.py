@@ -14,6 +14,24 @@ SHOWN = 'event.content_block.type == "tool_use"'
 CONSTANT = "MAX_ITERATIONS = 4\n"
 ONE_RESULT_EACH = "one-result-for-every-call"
 
+
+def borrowing(clause):
+    """Edits that add to the caller's own list, and undo that in this clause of a `try`."""
+    wrapper = f"""def write_worksheet(client, messages, tools, **options):
+    size = len(messages)
+    try:
+        report = _write(client, messages, tools, **options)
+    except BaseException:
+        raise
+    {clause}:
+        del messages[size:]
+    return report
+
+
+def _write("""
+    return {"list(messages),": "messages,", "def write_worksheet(": wrapper}
+
+
 WRONG = [
     Wrong("reads the first block", "1", "opens with a thinking", {TEXT: "reply.content[0].text"}),
     Wrong("passes tool objects", "1", "`tool.to_dict()`", {"tool.to_dict() for": "tool for"}),
@@ -357,7 +375,7 @@ WRONG = [
     Wrong(
         "shows the server's calls",
         "B",
-        "showed 5",
+        "`server_tool_use` block",
         {SHOWN: 'hasattr(event.content_block, "input")'},
     ),
     Wrong(
@@ -385,9 +403,17 @@ WRONG = [
         {'call.name == "submit_worksheet" and ': ""},
     ),
     Noted("sends blank text back", "7", "blank text block", {f" {KEPT}": ""}),
+    Wrong(
+        "shows whatever has an input",
+        "B",
+        "`server_tool_use` block",
+        {SHOWN: 'getattr(event.content_block, "input", None)'},
+    ),
+    Wrong("borrows the list and puts it back", "2", "nothing to undo", borrowing("else")),
 ]
 
 RIGHT = [
+    Right("borrows the list and always puts it back", borrowing("finally")),
     Right(
         "has an attribute named like a helper, uses the beta endpoint, and sorts its problems",
         {
