@@ -9,9 +9,8 @@ from collections.abc import Awaitable, Callable
 
 from looplab.given import NotStarted
 
-Fetch = Callable[
-    [str], Awaitable[str]
-]  # An `async def` that takes a page's name and gets its text.
+# An `async def` that takes a page's name and gets its text.
+Fetch = Callable[[str], Awaitable[str]]
 
 
 async def one_by_one(fetch: Fetch, names: list[str]) -> list[str]:
