@@ -9,6 +9,7 @@ import pytest
 from tests.site.building import built, site_source
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+NO_INDEX = {"config": {"lang": ["en"], "separator": " ", "pipeline": [], "fields": {}}, "docs": []}
 
 
 @pytest.fixture
@@ -57,10 +58,12 @@ def new_page(browser, served):
         if message.type == "error":
             problems.append(f"{message.text} at {message.location['url']}")
 
-    def new_page(width=1280, scheme="light"):
+    def new_page(width=1280, scheme="light", search=False):
         size = {"width": width, "height": 800}
         context = tabs.enter_context(browser.new_context(viewport=size, color_scheme=scheme))
         context.route(lambda url: not url.startswith((f"{served}/", "file:")), refuse)
+        if not search:  # Each page would build the whole index, which takes longer than its test.
+            context.route("**/search_index.json", lambda route: route.fulfill(json=NO_INDEX))
         page = context.new_page()
         page.on("console", note)
         page.on("pageerror", lambda error: problems.append(str(error)))

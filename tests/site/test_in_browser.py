@@ -53,7 +53,7 @@ def test_every_page_loads_cleanly_and_fits(site, served, new_page, width, scheme
 
 @pytest.mark.parametrize("as_files", [False, True], ids=["served", "as files"])
 def test_search_finds_a_term_by_keyboard(site, served, new_page, as_files):
-    page = new_page()
+    page = new_page(search=True)
     page.goto(f"{site.as_uri() if as_files else served}/index.html")
     page.keyboard.press("/")
     page.keyboard.type("ensurepip", delay=20)
@@ -184,7 +184,7 @@ def test_recorded_text_stays_text_and_a_lone_step_is_marked(source, new_page):
 
 
 def test_search_finds_code_names_flags_and_error_messages(served, new_page):
-    page = new_page()
+    page = new_page(search=True)
     page.goto(f"{served}/index.html")
     box = page.get_by_role("textbox", name="Search")
     missed = {}

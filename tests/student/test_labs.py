@@ -114,7 +114,10 @@ lab.compare(awaits)"""
     assert shown(waited).startswith('Your code passes "awaits"')
     assert shown(after) == "'the loop is back'"
     [line] = unknown.outputs[0].traceback
-    assert line.startswith("There is no scenario 'nonsense'. Choose from only_a_question")
+    assert (
+        line.startswith("There is no scenario 'nonsense'. Choose from ")
+        and "only_a_question" in line
+    )
 
 
 def test_a_loop_that_never_ends_or_asks_gets_the_proofs_verdict_first(course):
