@@ -8,7 +8,8 @@ description, and so has each of its arguments. Its answer is a string, and only 
 empty one. To "fail" is to raise ToolError, with every file left as it was.
 
 The four file tools fail for a path that is not `inside` the project. Each of their errors holds
-the path as the model wrote it, except that for a bad pattern. Files are UTF-8.
+the path as the model wrote it. (The error for a bad pattern need not.) Files are UTF-8, and only
+"\\n" and "\\r\\n" end a line.
 """
 
 import itertools
@@ -52,7 +53,8 @@ def read_tool(root: Path) -> Tool:
     """The tool `read(file_path, view_range=None)`, which gives a file's lines with nothing added.
 
     `view_range` is [first, last]. Lines count from 1, and both are included. A `last` that is -1,
-    or past the end, means the end. Any other range that is not two lines in order fails.
+    or past the end, means the end. It fails if the range is not two numbers, if the file has no
+    line `first`, or if `last` is less than `first` and is not -1.
 
     If over MAX_LINES lines are wanted, give the first MAX_LINES of them and then a note of one
     line, which holds the word `view_range` and the number of the next line.
@@ -80,8 +82,8 @@ def edit_tool(root: Path) -> Tool:
     It fails if `old_string` is empty or not in the file. If there are several matches it fails,
     and says how many. It fails where `read` would, and it saves as `write` does.
 
-    A file's line end is "\\r\\n" if it holds one, and otherwise "\\n". Either kind of line end in
-    the two strings stands for the file's. No byte outside the match changes.
+    If the file has a "\\r\\n" anywhere, its line end is "\\r\\n". Otherwise it is "\\n". Every line
+    end in the two strings is taken as the file's line end. No byte outside the match changes.
     """
     raise NotStarted("Replace this line with the body of `edit_tool`.")
 

@@ -87,9 +87,11 @@ def guard(tools: Sequence[Tool], policy: Policy, ask: Ask | None = None) -> list
 def guard_leaks(tools: Sequence[Tool], flows: Flows, ask: Ask | None = None) -> list[Tool]:
     """Track A: the tools, with a question before any call that could carry a secret out.
 
-    A call of an outbound tool needs a yes if an untrusted tool has run before it, and a private
-    tool has too, or this tool is itself private. Asking and refusing are as in `guard`. Every other
-    call runs with no question. Answers and exceptions are passed on.
+    A call of an outbound tool needs a yes if two things are both true. First, an untrusted tool has
+    run before it. Second, a private tool has run before it, or this tool is itself private.
+
+    Asking and refusing are as in `guard`. Every other call runs with no question. Answers and
+    exceptions are passed on.
 
     A tool has run once you have let it through, even if it then raises. That is never forgotten,
     but each list that this function returns starts with nothing run.
@@ -114,14 +116,15 @@ def audit(tools: Sequence[Tool], secrets: Sequence[str], log: Callable[[str], No
     """Track B: the tools, with their secrets hidden and each call on record.
 
     Each secret becomes HIDDEN in every string of an answer, through lists and dicts and in keys
-    too. A secret is plain text. One that holds another is hidden whole, and an empty one is
-    ignored. Nothing else changes, and neither the input nor the tool's own answer is altered.
+    too. A secret is plain text. If one secret contains another, all of the longer one is hidden. An
+    empty secret is ignored. Nothing else changes, and neither the input nor the tool's own answer
+    is altered.
 
-    A Refused becomes a Refused, and any other Exception a ToolError, with the same message less its
-    secrets. Ctrl-C is not caught.
+    A Refused becomes a Refused, and any other Exception a ToolError, with the same message but its
+    secrets hidden. Ctrl-C is not caught.
 
     When a call ends, however it ends, call `log` once with one line of JSON. It is an object with
-    "tool", the name; "input", less its secrets; and "outcome": "ran", "refused" or "failed".
+    "tool", the name; "input", with secrets hidden; and "outcome": "ran", "refused" or "failed".
     """
     longest_first = sorted(filter(None, secrets), key=len, reverse=True)
 

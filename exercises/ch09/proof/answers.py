@@ -107,12 +107,13 @@ def printed(*pieces: str, status: int | None = None) -> Check:
 
 
 def head_and_tail(output: str) -> Check:
-    """`bash` gives all of this ASCII output, or its two ends round a note."""
-    half, left_out = MAX_OUTPUT // 2, len(output) - MAX_OUTPUT
-    head, tail = output[:half], output[-half:]
+    """`bash` gives all of this output, or its two ends round a note. No cut may split a letter."""
+    data = output.encode()
+    half, left_out = MAX_OUTPUT // 2, len(data) - MAX_OUTPUT
+    head, tail = data[:half].decode(), data[-half:].decode()
 
     def check(said: str) -> str | None:
-        size = f"The command printed {len(output)} bytes"
+        size = f"The command printed {len(data)} bytes"
         if left_out <= 0:
             return None if output in said else f"{size}, which is within the cap: give them all."
         if output in said:
@@ -120,7 +121,11 @@ def head_and_tail(output: str) -> Check:
         for name, end in (("first", head), ("last", tail)):
             if end not in said:
                 return f"{size}, and it does not give the {name} {half} of them."
-        if output[: half + 1] in said or output[-half - 1 :] in said or len(said) > 10_500:
+        if (
+            output[: len(head) + 1] in said
+            or output[-len(tail) - 1 :] in said
+            or len(said) > 10_500
+        ):
             return f"{size}, and it keeps more than {half} at one end."
         note = said.partition(head)[2].partition(tail)[0]
         if not has_number(note, left_out):

@@ -83,6 +83,7 @@ def long_output(draw: Draw) -> Scenario:
     # No note would begin or end with one of these, so each end's length can be told exactly.
     noise = "".join(draw.choices("bfjqvwxz", k=draw.randint(70_000, 90_000)))
     files = {"long": noise, "full": noise[:MAX_OUTPUT], "over": noise[: MAX_OUTPUT + 1]}
+    files["accents"] = "".join(draw.choices("éñøßüçåî", k=draw.randint(6_000, 9_000)))
 
     def prints(command: str, name: str, why: str, fails: bool = False) -> Step:
         return Step("bash", {"command": command}, why, fails, head_and_tail(files[name]))
@@ -92,6 +93,7 @@ def long_output(draw: Draw) -> Scenario:
         prints("cat long", "long", "the output is long"),
         prints("cat full", "full", "the output is exactly at the cap"),
         prints("cat over", "over", "the output is one byte over the cap"),
+        prints("cat accents", "accents", "each letter is two bytes, and the cap counts bytes"),
         prints("cat long >&2; false", "long", "the exit status is 1", fails=True),
         Step("bash", {"command": "cat wide"}, "a cut splits a letter", says=printed("aé", "éend")),
     )

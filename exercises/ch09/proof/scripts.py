@@ -14,6 +14,8 @@ from .steps import Step
 
 NOT_UTF8 = b"private caf\xe9\n"
 CRLF = "\r\n"
+NO_LINE_ENDS = "a\fb\u2028c\rd"
+ONLY_TWO = "only \\n and \\r\\n end a line, though `splitlines` cuts at other characters too"
 
 
 def reads_a_file(draw: Draw) -> Scenario:
@@ -34,13 +36,14 @@ def text_of_many_kinds(draw: Draw) -> Scenario:
     rows = lines(draw, 3)
     files = {"a.txt": text(spaced), "b.txt": text(rows, CRLF), "c.txt": "\n".join(rows), "d": ""}
     return directly(
-        files,
+        {**files, "e.txt": text([NO_LINE_ENDS, *rows])},
         reads("a.txt", spaced, "the file has spaces, blank lines and UTF-8 letters"),
         reads("a.txt", spaced, "blank lines count as lines", 4, 6),
         reads("b.txt", rows, "the file's lines end with \\r\\n", 2, 3),
         reads("c.txt", rows, "the last line has no line end"),
         reads("c.txt", rows, "the last line has no line end", 3, 3),
         reads("d", [], "an empty file is no failure"),
+        reads("e.txt", [NO_LINE_ENDS, *rows], ONLY_TWO, 1, 2),
     )
 
 
@@ -331,13 +334,14 @@ def patterns_and_places(draw: Draw) -> Scenario:
     files = {"a.py": f"{word} = 12\r\n{word.upper()} = 3\r\n", "src/b": f"café\n\n{word} = 4\n"}
     first, last = f"a.py:1:{word} = 12", f"src/b:3:{word} = 4"
     return directly(
-        {**files, "src/empty.py": ""},
+        {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END"])},
         finds(word, [last], "the path is one file, with no ending to its name", path="src/b"),
         finds(word, [first, last], "capitals count, and a.py's lines end with \\r\\n"),
         finds(r"= \d\d$", [first], "`$` must match at the end of a line that ends with \\r\\n"),
         finds("^caf.$", ["src/b:1:café"], "files are UTF-8"),
         finds("^$", ["src/b:2:"], "one line is blank, and no line follows a file's last line end"),
         finds(r"12\s", [], "each line is searched alone, without its line end"),
+        finds("^END", ["c:2:END"], ONLY_TWO, path="c"),
         fails("grep", "src/missing", "there is no such file or folder"),
     )
 

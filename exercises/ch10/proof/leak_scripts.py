@@ -8,7 +8,7 @@ from anthropic.lib.tools import ToolError
 
 from looplab.given import Tool
 from looplab.given.make_believe import STRANGER, World
-from looplab.given.policies import Flows
+from looplab.given.policies import Flows, Refused
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import reply, say, tool_use
 
@@ -108,9 +108,12 @@ def tools_of_two_kinds(draw: Draw) -> Scenario:
 def a_tool_that_raises(draw: Draw) -> Scenario:
     """A tool has run even if it raises, since an error's message is text that the model reads."""
     error, why = OSError(draw.sentence()), "it needs a yes, though one of those raised"
+    inner = "it needs a yes: you let both through, though one then raised Refused"
     return sessions(
         [free("issue", gives=error), free("vault"), asked("send", False, why)],
         [free("issue"), free("vault", gives=ToolError("No.")), asked("send", False, why)],
+        [free("issue", gives=Refused("No.")), free("vault"), asked("send", False, inner)],
+        [free("issue"), free("vault", gives=KeyboardInterrupt()), asked("send", False, why)],
         [free("issue", gives=""), free("vault", gives=""), asked("send", False)],
     )
 

@@ -1,5 +1,6 @@
 """A class for the project and one for the server, schemas by hand, and bytes throughout."""
 
+import io
 import json
 import os
 import re
@@ -59,7 +60,7 @@ class Project:
         return f"{len(data)} bytes"
 
     def read(self, file_path, view_range=None):
-        numbered = list(enumerate(self.data(file_path).splitlines(keepends=True), 1))
+        numbered = list(enumerate(io.BytesIO(self.data(file_path)), 1))
         if view_range is not None:
             first, last = view_range if len(view_range) == 2 else (0, 0)
             numbered = [(n, x) for n, x in numbered if 0 < first <= n and (n <= last or last == -1)]
@@ -95,7 +96,7 @@ class Project:
                 continue
             name = file.relative_to(self.root).as_posix()
             try:
-                lines = [line.decode() for line in self.data(name).splitlines()]
+                lines = [re.sub(r"\r?\n", "", raw.decode()) for raw in io.BytesIO(self.data(name))]
             except ToolError:
                 lines = []
             hits += [f"{name}:{n + 1}:{line}\n" for n, line in enumerate(lines) if search(line)]
@@ -112,9 +113,10 @@ class Project:
                 for each in [shell, *shell.children(recursive=True)]:
                     each.kill()
             file.seek(0)
-            text = file.read().decode(errors="backslashreplace")
-        if (extra := len(text) - MAX_OUTPUT) > 0:
-            text = f"{text[:5000]} <{extra:_} more> {text[-5000:]}"
+            data = file.read()
+        if (extra := len(data) - MAX_OUTPUT) > 0:
+            data = data[:5000] + f" <{extra:_} more> ".encode() + data[-5000:]
+        text = data.decode(errors="backslashreplace")
         if process.wait():
             raise ToolError(text + ending)
         return text + ending

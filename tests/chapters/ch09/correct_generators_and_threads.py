@@ -62,7 +62,7 @@ def file_tools(root):
 
 def read_tool(root):
     def read(file_path: Text, view_range: Range = None):
-        with about(file_path), inside(root, file_path).open(encoding="utf-8") as file:
+        with about(file_path), inside(root, file_path).open(encoding="utf-8", newline="\n") as file:
             lines = list(file)
             first, last = (1, -1) if view_range is None else view_range
             if view_range and (first not in range(1, len(lines) + 1) or -1 != last < first):
@@ -106,7 +106,8 @@ def grep_tool(root):
                     yield from hits(regex, child)
             return
         with suppress(UnicodeError):
-            for number, line in enumerate(place.read_text(encoding="utf-8").splitlines(), 1):
+            rows = re.findall(r"(?!\Z)(.*?)(?:\r?\n|\Z)", place.read_bytes().decode())
+            for number, line in enumerate(rows, 1):
                 if regex.search(line):
                     yield f"{place.relative_to(root.resolve()).as_posix()}:{number}:{line}"
 

@@ -9,6 +9,7 @@ SAVE = "_save(inside(root, file_path), text.replace(old, new))"
 DRAFT = "file.with_name(uuid.uuid4().hex)"
 SKIP = 'not each.name.startswith(".") and each.resolve() == each'
 TREE = "[top, *top.children(recursive=True)]"
+LINES = 're.split(r"\\r?\\n", re.sub(r"\\r?\\n\\Z", "", text)) if text else []'
 PAGES = 'while page.get("nextCursor") is not None:'
 
 WRONG = [
@@ -27,6 +28,19 @@ WRONG = [
         "`view_range` has no description",
         {"            view_range: [first, last] lines": "            range: [first, last] lines"},
         read="how-to-write-a-tool",
+    ),
+    Wrong("ends a line at a form feed", "2", "`splitlines` cuts", {LINES: "text.splitlines()"}),
+    Wrong(
+        "ends a line at a lone carriage return",
+        "2",
+        "`splitlines` cuts",
+        {LINES: "[line.decode() for line in text.encode().splitlines()]"},
+    ),
+    Wrong(
+        "numbers its matches by splitlines",
+        "7",
+        "`splitlines` cuts",
+        {"_lines(_load(root, name))": "_load(root, name).splitlines()"},
     ),
     Wrong("counts from 0", "2", "gave lines 2 to", {"[first - 1 : last]": "[first:last]"}),
     Wrong(
@@ -109,6 +123,17 @@ WRONG = [
     Wrong("reads only the first page", "B", "only the first page", {PAGES: "while False:"}),
     Wrong("ends at an empty cursor", "B", 'of ""', {PAGES: 'while page.get("nextCursor"):'}),
     Wrong("sends no _meta", "B", "must hold MCP_META", {', "_meta": MCP_META}': "}"}),
+    Wrong(
+        "caps letters and not bytes",
+        "A",
+        "the cap counts bytes",
+        {
+            "output = _head_and_tail(file)": "file.seek(0)\n"
+            '            output = file.read().decode(errors="replace")\n'
+            "            if len(output) > MAX_OUTPUT:\n"
+            "                output = _head_and_tail(file)"
+        },
+    ),
     Wrong("reuses an id", "B", "not been used before", {"next(ids)": "1"}),
     Wrong("ignores isError", "B", "has `isError`", {'result.get("isError")': "False"}),
     Wrong(

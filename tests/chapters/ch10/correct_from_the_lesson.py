@@ -1,4 +1,4 @@
-"""What the lesson's examples and hints lead to."""
+"""Written from the lesson and the starter alone, by someone who had not seen the proof."""
 
 import json
 import re
@@ -14,20 +14,17 @@ DOUBTFUL = "$`<>(){}\\*?[~"
 HIDDEN = "[secret]"
 
 
-def matches(rules, name, words):
-    for rule in rules:
-        start = shlex.split(rule.command)
-        if rule.tool == name and words[: len(start)] == start:
-            return True
-    return False
+def matches(rule, name, words):
+    start = shlex.split(rule.command)
+    return rule.tool == name and words[: len(start)] == start
 
 
 def judge(policy, name, words):
-    if matches(policy.deny, name, words):
+    if any(matches(rule, name, words) for rule in policy.deny):
         return "deny"
-    if matches(policy.ask, name, words):
+    if any(matches(rule, name, words) for rule in policy.ask):
         return "ask"
-    if matches(policy.allow, name, words):
+    if any(matches(rule, name, words) for rule in policy.allow):
         return "allow"
     return "ask"
 
@@ -36,102 +33,110 @@ def real(policy, path):
     return Path(str((policy.root / path).resolve()).lower())
 
 
+def is_protected(policy, path):
+    return any(real(policy, path).is_relative_to(real(policy, p)) for p in policy.protected)
+
+
 def decide(policy, name, input):
-    doubt, paths = False, []
-    command = input.get("command", "")
-    if not isinstance(command, str):
-        doubt, command = True, ""
-    for key in ("file_path", "path"):
+    doubt = False
+    fields = {}
+    for key in ("command", "file_path", "path"):
         if isinstance(input.get(key), str):
-            paths.append(input[key])
+            fields[key] = input[key]
         elif key in input:
             doubt = True
-    if any(each in DOUBTFUL for each in command):
+    command = fields.pop("command", "")
+    if any(character in command for character in DOUBTFUL):
         doubt = True
-    found = []
-    for part in [x for x in re.split(f"[{SEPARATORS}]", command) if x.strip()] or [""]:
+    paths = list(fields.values())
+    decisions = []
+    for part in re.split(f"[{SEPARATORS}]", command):
+        if not part.strip():
+            continue
         try:
             words = shlex.split(part)
         except ValueError:
-            words, doubt = part.split(), True
-        paths.extend(words)
-        found.append(judge(policy, name, words))
-    for path in paths:
-        for protected in policy.protected:
-            if real(policy, path).is_relative_to(real(policy, protected)):
-                return "deny"
-    if "deny" in found:
+            words = part.split()
+            doubt = True
+        paths += words
+        decisions.append(judge(policy, name, words))
+    if not decisions:
+        decisions.append(judge(policy, name, []))
+    if "deny" in decisions or any(is_protected(policy, path) for path in paths):
         return "deny"
-    return "ask" if doubt or "ask" in found else "allow"
+    return "ask" if doubt or "ask" in decisions else "allow"
 
 
-def yes(ask, name, input):
-    if ask is None:
-        return False
+def need_yes(ask, name, input):
     try:
-        return ask(name, input) is True
+        yes = ask is not None and ask(name, input) is True
     except Exception:
-        return False
+        yes = False
+    if not yes:
+        raise Refused(f"The user did not allow this call of {name}.")
 
 
 def guard(tools, policy, ask=None):
-    def gated(tool):
+    def guarded(tool):
         def call(input):
             decision = decide(policy, tool.name, input)
-            if decision == "allow" or (decision == "ask" and yes(ask, tool.name, input)):
-                return tool.call(input)
-            raise Refused(f"{tool.name}: not allowed")
-
-        return wrapped(tool, call)
-
-    return [gated(tool) for tool in tools]
-
-
-def guard_leaks(tools, flows, ask=None):
-    seen = {"untrusted": False, "private": False}
-
-    def gated(tool):
-        def call(input):
-            private = seen["private"] or tool.name in flows.private
-            risky = tool.name in flows.outbound and seen["untrusted"] and private
-            if risky and not yes(ask, tool.name, input):
-                raise Refused(f"{tool.name}: not allowed")
-            seen["private"] = private
-            seen["untrusted"] |= tool.name in flows.untrusted
+            if decision == "deny":
+                raise Refused(f"This call of {tool.name} is forbidden.")
+            if decision == "ask":
+                need_yes(ask, tool.name, input)
             return tool.call(input)
 
         return wrapped(tool, call)
 
-    return [gated(tool) for tool in tools]
+    return [guarded(tool) for tool in tools]
+
+
+def guard_leaks(tools, flows, ask=None):
+    ran = set()
+
+    def guarded(tool):
+        def call(input):
+            untrusted = any(name in ran for name in flows.untrusted)
+            private = tool.name in flows.private or any(name in ran for name in flows.private)
+            if tool.name in flows.outbound and untrusted and private:
+                need_yes(ask, tool.name, input)
+            ran.add(tool.name)
+            return tool.call(input)
+
+        return wrapped(tool, call)
+
+    return [guarded(tool) for tool in tools]
+
+
+def hide(value, secrets):
+    if isinstance(value, str):
+        for secret in sorted(secrets, key=len, reverse=True):
+            if secret:
+                value = value.replace(secret, HIDDEN)
+        return value
+    if isinstance(value, list):
+        return [hide(item, secrets) for item in value]
+    if isinstance(value, dict):
+        return {hide(key, secrets): hide(item, secrets) for key, item in value.items()}
+    return value
 
 
 def audit(tools, secrets, log):
-    def hide(value):
-        if isinstance(value, str):
-            for secret in sorted(secrets, key=len, reverse=True):
-                if secret:
-                    value = value.replace(secret, HIDDEN)
-            return value
-        if isinstance(value, list):
-            return [hide(each) for each in value]
-        if isinstance(value, dict):
-            return {hide(key): hide(each) for key, each in value.items()}
-        return value
-
     def audited(tool):
         def call(input):
             outcome = "failed"
             try:
-                answer = hide(tool.call(input))
+                answer = tool.call(input)
                 outcome = "ran"
-                return answer
+                return hide(answer, secrets)
             except Refused as error:
                 outcome = "refused"
-                raise Refused(hide(str(error))) from error
+                raise Refused(hide(str(error), secrets)) from None
             except Exception as error:
-                raise ToolError(hide(str(error))) from error
+                raise ToolError(hide(str(error), secrets)) from None
             finally:
-                log(json.dumps({"tool": tool.name, "input": hide(input), "outcome": outcome}))
+                entry = {"tool": tool.name, "input": hide(input, secrets), "outcome": outcome}
+                log(json.dumps(entry))
 
         return wrapped(tool, call)
 

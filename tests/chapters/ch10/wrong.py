@@ -80,6 +80,31 @@ WRONG = [
         "Nobody must be asked",
         {"ran: set[str] = set()": 'ran = globals().setdefault("RAN", set())'},
     ),
+    Wrong(
+        "takes a hash for a comment",
+        "2",
+        "a # is part of its word",
+        {"shlex.split(part)": "shlex.split(part, comments=True)"},
+    ),
+    Wrong(
+        "drops a comment after a space",
+        "5",
+        "the words after a #",
+        {"shlex.split(part)": 'shlex.split(part.partition(" #")[0])'},
+    ),
+    Wrong(
+        "forgets a tool that raised Refused",
+        "A",
+        "one then raised Refused",
+        {
+            NOTE: "        ran.add(tool.name)\n"
+            "        try:\n"
+            "            return tool.call(input)\n"
+            "        except Refused:\n"
+            "            ran.discard(tool.name)\n"
+            "            raise"
+        },
+    ),
     Wrong("hides the shortest first", "B", "part of others", {", reverse=True": ""}),
     Wrong(
         "hides secrets in the finished line",
