@@ -23,5 +23,8 @@ def is_litter(path: Path, folder: Path) -> bool:
 
 
 def seen_from(folder: Path, path: Path) -> str:
-    """The path as a user in `folder` would write it. A path outside it is left as it is."""
-    return str(path.relative_to(folder) if path.is_relative_to(folder) else path)
+    """The path as a user in `folder` would write it. A path outside it is left as it is.
+
+    The slashes lean forward on Windows too, as in the lessons. Its shells and editors accept them.
+    """
+    return path.relative_to(folder).as_posix() if path.is_relative_to(folder) else str(path)

@@ -1,6 +1,6 @@
 """Tell a module that needs a newer Python from one that is simply broken.
 
-The course supports three versions, and a student's may be newer than the grader's. An older parser
+The course supports 3.11 to 3.15, and a student's may be newer than the grader's. An older parser
 cannot say what a newer one accepts, so this takes the newer syntax out and parses what is left.
 """
 
@@ -14,7 +14,16 @@ Version = tuple[int, int]
 TOKEN = re.compile(r"""#[^\n]*|(?:(?<!\w)(?P<prefix>[a-zA-Z]{1,2}))?(?P<quote>'''|\"\"\"|'|")""")
 BRACKETS = r"\[((?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*\])*\])*)\]"
 TYPE_PARAMETERS = re.compile(rf"^([ \t]*(?:(?:async +)?def|class|type) +\w+) *{BRACKETS}", re.M)
-TYPE_STATEMENT = re.compile(r"^([ \t]*)type +(?=\w+ *=)", re.M)
+GROUP = r"[(\[{](?:[^()\[\]{}]|[(\[{](?:[^()\[\]{}]|[(\[{][^()\[\]{}]*[)\]}])*[)\]}])*[)\]}]"
+# Newer syntax, the same thing in 3.11's as far as a parser can tell, and the version.
+SYNTAX = (
+    (re.compile(r"^([ \t]*)type +(?=\w+ *=)", re.M), r"\1", (3, 12)),
+    (re.compile(r"^([ \t]*except\b[ *]*)([\w.]+ *,[\w., ]*):", re.M), r"\1(\2):", (3, 14)),
+    (re.compile(r"^([ \t]*)lazy +(?=import |from )", re.M), r"\1", (3, 15)),
+    # Unpacking in a comprehension.
+    (re.compile(rf"([(\[{{]\s*)\*\*?(?=(?:[^,()\[\]{{}}]|{GROUP})+?\bfor\b)"), r"\1", (3, 15)),
+)
+PREFIXES = ("r", "u", "b", "f", "t", "rb", "br", "rf", "fr", "rt", "tr")
 # What a chapter's answer might well reach for.
 LIBRARY = {
     "itertools.batched": (3, 12),
@@ -25,6 +34,10 @@ LIBRARY = {
     "warnings.deprecated": (3, 13),
     "asyncio.eager_task_factory": (3, 12),
     "asyncio.QueueShutDown": (3, 13),
+    "functools.Placeholder": (3, 14),
+    "operator.is_none": (3, 14),
+    "operator.is_not_none": (3, 14),
+    "uuid.uuid7": (3, 14),
 }
 
 
@@ -35,11 +48,14 @@ def python_needed(source: bytes) -> Version | None:
         text = _without_strings(decode_source(source), needs)
         for found in TYPE_PARAMETERS.finditer(text):
             needs.append((3, 13) if "=" in found[2] else (3, 12))
-        text, statements = TYPE_STATEMENT.subn(r"\1", TYPE_PARAMETERS.sub(r"\1", text))
+        text = TYPE_PARAMETERS.sub(r"\1", text)
+        for pattern, older, version in SYNTAX:
+            text, uses = pattern.subn(older, text)
+            needs += [version] * uses
         tree = ast.parse(text)
     except (SyntaxError, ValueError, IndexError, RecursionError, MemoryError):
         return None
-    needs += [(3, 12)] * statements
+    needs += [(3, 14)] * _annotates_ahead(tree)
     for node in ast.walk(tree):
         match node:
             case ast.ImportFrom(module, names):
@@ -49,11 +65,32 @@ def python_needed(source: bytes) -> Version | None:
     return max(needs, default=None)
 
 
+def _annotates_ahead(tree: ast.Module) -> bool:
+    """Whether an annotation names a class that is not made yet, which raises before 3.14."""
+    ahead = {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
+    for statement in tree.body:
+        if isinstance(statement, ast.ImportFrom) and statement.module == "__future__":
+            return False
+        for node in statement.body if isinstance(statement, ast.ClassDef) else [statement]:
+            used = (name for each in _annotations_of(node) if each for name in ast.walk(each))
+            if any(isinstance(name, ast.Name) and name.id in ahead for name in used):
+                return True
+        ahead.discard(getattr(statement, "name", ""))
+    return False
+
+
+def _annotations_of(node: ast.stmt) -> list[ast.expr | None]:
+    if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        arguments = (each for each in ast.walk(node.args) if isinstance(each, ast.arg))
+        return [node.returns, *(each.annotation for each in arguments)]
+    return [node.annotation] if isinstance(node, ast.AnnAssign) else []
+
+
 def _without_strings(text: str, needs: list[Version]) -> str:
     kept, place = [], 0
     while found := TOKEN.search(text, place):
         kept += [text[place : found.start()], '"" ' if found["quote"] else ""]
-        if (found["prefix"] or "r").lower() not in ("r", "u", "b", "f", "rb", "br", "rf", "fr"):
+        if (found["prefix"] or "r").lower() not in PREFIXES:
             kept.insert(-1, f"{found['prefix']} ")  # A keyword, as in `x in"abc"`.
         place = _end_of(text, found, needs)
     return "".join([*kept, text[place:]])
@@ -64,7 +101,9 @@ def _end_of(text: str, token: re.Match[str], needs: list[Version]) -> int:
     quote, place = token["quote"], token.end()
     if not quote:
         return place
-    has_fields = (token["prefix"] or "").lower() in ("f", "rf", "fr")
+    kind = (token["prefix"] or "").lower().strip("r")
+    has_fields = kind in ("f", "t")
+    needs += [(3, 14)] * (kind == "t")
     while not text.startswith(quote, place):
         if text[place] == "\n" and len(quote) == 1:
             raise SyntaxError

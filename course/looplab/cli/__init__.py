@@ -14,6 +14,7 @@ from looplab.cli import grading, handout, student
 from looplab.text import printable
 
 INTERRUPTED = 130  # The status that shells, and typer, give to Ctrl-C.
+NEED_LINUX = ("grade", "gradescope", "sample-class")
 
 app = typer.Typer(
     help="The Agent Loops course. With no command, shows your progress and the next step.",
@@ -22,16 +23,33 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.callback(invoke_without_command=True)(student.progress)
 app.add_typer(student.app)
 app.add_typer(handout.app)
 app.add_typer(grading.app)
+
+
+def _start(context: typer.Context) -> None:
+    command = context.invoked_subcommand
+    if command is None:
+        student.progress()
+    elif sys.platform == "win32" and command in NEED_LINUX:
+        raise CourseError(
+            f"looplab {command} needs Linux. On Windows, run `wsl --install` and set the course "
+            "up inside WSL."
+        )
+
+
+app.callback(invoke_without_command=True)(_start)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. What the user can put right takes one line."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has every letter.
+    if sys.platform == "win32" and sys.stdout.isatty():
+        from colorama import just_fix_windows_console  # pytest brings it, on Windows.
+
+        just_fix_windows_console()  # Or an older console prints escape codes, and obeys none.
     try:
         status = app(arguments, prog_name="looplab", standalone_mode=False)
     except CourseError as error:

@@ -1,6 +1,7 @@
 """`looplab init`."""
 
 import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from looplab.catalog import CourseError
+from looplab.files import seen_from
 from looplab.text import count, printable
 
 if TYPE_CHECKING:
@@ -41,13 +43,21 @@ def init(
         print(printable(line))
 
 
+def _setting_up(folder: Path) -> Iterator[str]:
+    if sys.platform == "win32":  # For PowerShell.
+        yield "cd '{}'".format(str(folder).replace("'", "''"))
+        yield r"py -m venv .venv; .venv\Scripts\Activate.ps1; pip install -e ."
+    else:
+        yield f"cd {shlex.quote(str(folder))}"
+        yield "python3 -m venv .venv && . .venv/bin/activate && pip install -e ."
+
+
 def _news(folder: Path, delivery: "Delivery") -> Iterator[str]:
     ids = ", ".join(chapter.id for chapter in delivery.chapters)
     if delivery.is_new:
         yield f"Wrote a handout of {ids} to {folder}. To begin:"
         yield ""
-        yield f"    cd {shlex.quote(str(folder))}"
-        yield "    python3 -m venv .venv && . .venv/bin/activate && pip install -e ."
+        yield from (f"    {command}" for command in _setting_up(folder))
         yield "    looplab read"
         return
     if not delivery.changed:
@@ -57,7 +67,7 @@ def _news(folder: Path, delivery: "Delivery") -> Iterator[str]:
     for name, copy in delivery.kept.items():
         yield f"You had changed {name}. Your copy is now {copy}"
     for chapter in delivery.outdated:
-        yours, starter = chapter.student_path, chapter.starter_file.relative_to(chapter.root)
+        yours, starter = chapter.student_path, seen_from(chapter.root, chapter.starter_file)
         yield f"{yours} was left as it is, but its starter has changed: compare it with {starter}"
     if "pyproject.toml" in delivery.changed:
         yield "pyproject.toml has changed, so run this in the handout again: pip install -e ."

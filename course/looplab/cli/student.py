@@ -1,6 +1,5 @@
 """The student's commands: their arguments and help. The work is done in `looplab.student`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -20,11 +19,10 @@ AnyChapter = Annotated[
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
 
 
-def progress(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        from looplab.student.progress import progress, up_to_date
+def progress() -> None:
+    from looplab.student.progress import progress, up_to_date
 
-        say_all(progress([up_to_date(chapter) for chapter in chapters(find_root())]))
+    say_all(progress([up_to_date(chapter) for chapter in chapters(find_root())]))
 
 
 @app.command()
@@ -58,8 +56,6 @@ def watch(
 ) -> None:
     """Prove your module again each time you save it."""
     first = _chapter(chapter)
-    if not hasattr(os, "fork"):
-        raise CourseError(f"watch needs Linux, macOS or WSL. Use: pytest exercises/{first.id}")
     from looplab.student.watching import watch
 
     watch(chapters(first.root), first, follow=chapter is None, poll=poll)

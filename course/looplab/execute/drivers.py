@@ -10,6 +10,7 @@ from typing import Any, NoReturn, Protocol
 from looplab.execute import guards, honesty
 from looplab.execute.frames import current_line, frames_of
 from looplab.execute.module import StudentModule
+from looplab.execute.text_files import graders_defaults
 from looplab.execute.watchdog import Watchdog
 from looplab.runs.records import Finding, Run, Stop
 
@@ -62,7 +63,11 @@ class Local:
     def running(self) -> Iterator[None]:
         tracer, threads = sys.gettrace(), threading.enumerate()
         try:
-            with guards.guarded(self.module, self.halt), self.watchdog.ticking():
+            with (
+                graders_defaults(),
+                guards.guarded(self.module, self.halt),
+                self.watchdog.ticking(),
+            ):
                 yield
         finally:
             if sys.gettrace() is _no_trace:

@@ -9,9 +9,9 @@ from types import FrameType, TracebackType
 from looplab.execute.module import StudentModule
 
 
-def stack() -> Iterator[FrameType]:
-    """The caller's frames, innermost first."""
-    frame: FrameType | None = sys._getframe(1)
+def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
+    """A frame, by default the caller's, and those that led to it, innermost first."""
+    frame = frame or sys._getframe(1)
     while frame:
         yield frame
         frame = frame.f_back
@@ -38,11 +38,11 @@ def own_traceback(error: BaseException, module: StudentModule) -> TracebackType 
     return kept
 
 
-def debugging() -> bool:
+def debugging(at: FrameType | None = None) -> bool:
     """Whether a debugger has the program, in which case waiting and reading input are fine."""
     pydevd = sys.modules.get("pydevd")  # An editor's debugger. Jupyter imports it unasked.
     return bool(pydevd and pydevd.get_global_debugger()) or any(
-        frame.f_globals.get("__name__") in ("bdb", "pdb") for frame in stack()
+        frame.f_globals.get("__name__") in ("bdb", "pdb") for frame in stack(at)
     )
 
 

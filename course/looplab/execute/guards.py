@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any, NoReturn
 
 from looplab.execute.frames import debugging
@@ -80,10 +81,16 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event in _AUDITED and _guarded:
         module, halt = _guarded[-1]
         if event != "open":
-            if not debugging():
+            if not (_makes_socket_pair(sys._getframe(1)) or debugging()):
                 halt(USES_NETWORK)
         elif is_solution(module, str(arguments[0])):
             halt(USES_SOLUTION)
+
+
+def _makes_socket_pair(caller: FrameType) -> bool:
+    """Windows joins a pair by connecting one to the other. Each asyncio loop makes such a pair."""
+    in_socket = caller.f_globals.get("__name__") == "socket"
+    return in_socket and caller.f_code.co_name.endswith("socketpair")
 
 
 _AUDITED = frozenset({"open", "socket.connect", "socket.getaddrinfo", "socket.sendto"})

@@ -4,6 +4,7 @@ import ast
 import sys
 from collections.abc import Iterator
 from functools import cache
+from os.path import normcase
 from pathlib import Path
 
 from looplab.execute.frames import stack
@@ -81,8 +82,10 @@ def borrowed_on_stack(module: StudentModule, by_hand: bool) -> Finding | None:
 
 def is_solution(module: StudentModule, file: str) -> bool:
     """Whether a path is this chapter's solution, or its bytecode, and not the file under proof."""
-    folder = f"solutions/{module.chapter.id}/"
-    return folder in file and module.chapter.module in file and file != str(module.file)
+    if module.chapter.module not in file:
+        return False
+    file = normcase(file)  # On Windows, either slash and either case name the same file.
+    return normcase(f"solutions/{module.chapter.id}/") in file and file != normcase(module.file)
 
 
 def _is_main_block(node: ast.stmt) -> bool:

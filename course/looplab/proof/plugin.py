@@ -3,6 +3,7 @@
 It is loaded by `addopts` and not by an entry point, so other projects never meet its options.
 """
 
+import io
 import os
 import sys
 from collections.abc import Callable, Generator
@@ -64,6 +65,9 @@ def pytest_collection_modifyitems(
 
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[SENTRY] = Sentry(2)  # Now, while that is still the terminal.
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        # With -s, a module must not fail for printing a letter that the code page lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 def post_sentry(config: pytest.Config, sentry: Sentry | None) -> None:

@@ -3,6 +3,7 @@
 No Python code runs during such a hang, so no guard in pytest's own process can end it.
 """
 
+import contextlib
 import faulthandler
 import json
 import os
@@ -15,7 +16,9 @@ from pathlib import Path
 
 TICK = 0.25
 SPINNING = 2.0  # Seconds of the processor's time with no heartbeat.
-SILENT = 30.0  # Seconds of any kind. They are counted in ticks, so a pause counts as one.
+# Seconds of any kind. They are counted in ticks, so a pause counts as one. On Windows a wait that
+# cannot be interrupted ends this way too, and the watchdog has already given it its time.
+SILENT = 10.0 if sys.platform == "win32" else 30.0
 
 
 class Sentry:
@@ -56,6 +59,7 @@ class Sentry:
 def main(pid: int, as_json: bool) -> None:
     lines: queue.Queue[str] = queue.Queue()
     threading.Thread(target=_read_into, args=[lines], daemon=True).start()
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     test, dump, silence, began = "", "", 0.0, None
     while True:
         try:
@@ -76,10 +80,13 @@ def main(pid: int, as_json: bool) -> None:
             began = used if began is None else began
             silence -= TICK * (process.status() == psutil.STATUS_STOPPED)
             if used - began > SPINNING or silence > SILENT:
-                print(_last_words(json.loads(test), dump, as_json), flush=True)
+                waits = used - began < TICK
+                print(_last_words(json.loads(test), dump, waits, as_json), flush=True)
                 for each in (*process.children(recursive=True), process):
+                    # On Windows, this one's parent is a launcher, and takes it along if ended.
                     if each.pid not in (os.getpid(), os.getppid()) or each is process:
-                        each.terminate()
+                        with contextlib.suppress(psutil.Error):
+                            each.terminate()
                 return
 
 
@@ -89,16 +96,18 @@ def _read_into(lines: "queue.Queue[str]") -> None:
     lines.put("")
 
 
-def _last_words(begun: list[str], dump: str, as_json: bool) -> str:
+def _last_words(begun: list[str], dump: str, waits: bool, as_json: bool) -> str:
     from looplab.catalog import find_chapter
     from looplab.execute.frames import line_in_dump
     from looplab.execute.module import read_module
-    from looplab.execute.watchdog import STUCK_IN_C
+    from looplab.execute.watchdog import STUCK_IN_C, STUCK_WAITING
     from looplab.judge.report import failure
 
     root, name, file, test = begun
     module = read_module(find_chapter(Path(root), name), Path(file))
-    finding = replace(STUCK_IN_C, line=line_in_dump(dump, module.file.name))
+    finding = replace(
+        STUCK_WAITING if waits else STUCK_IN_C, line=line_in_dump(dump, module.file.name)
+    )
     verdict = replace(failure(module, module.chapter.task_of(test), finding), test=test)
     if as_json:
         return json.dumps({"verdict": asdict(verdict)})
@@ -106,7 +115,5 @@ def _last_words(begun: list[str], dump: str, as_json: bool) -> str:
 
 
 if __name__ == "__main__":
-    import contextlib
-
     with contextlib.suppress(KeyboardInterrupt):
         main(int(sys.argv[1]), sys.argv[2] == "json")

@@ -6,6 +6,7 @@ import pytest
 
 from looplab.catalog import chapters
 from looplab.execute.module import StudentModule
+from looplab.files import seen_from
 from looplab.runs.checklist import checklist, colour_of, failures, headline, proved
 from looplab.runs.verdicts import Verdict, remember
 
@@ -67,4 +68,4 @@ def _proved(module: StudentModule, verdicts: list[Verdict]) -> Iterator[str]:
     yield from ("", *proved(verdicts))
     later = [each for each in chapters(chapter.root) if each.id > chapter.id]
     if later and module.is_students:
-        yield f"Next   {later[0].lesson_file.relative_to(chapter.root)}"
+        yield f"Next   {seen_from(chapter.root, later[0].lesson_file)}"

@@ -118,11 +118,15 @@ def _address(site: Path, page: str) -> str:
 def _server(site: Path, port: int | None) -> ThreadingHTTPServer:
     handler = partial(_Quiet, directory=str(site))
     try:
-        return ThreadingHTTPServer(("127.0.0.1", USUAL_PORT if port is None else port), handler)
+        return _Server(("127.0.0.1", USUAL_PORT if port is None else port), handler)
     except OSError as error:
         if port is not None:
             raise CourseError(f"Cannot use port {port}: {error.strerror}. Try another.") from error
-        return ThreadingHTTPServer(("127.0.0.1", 0), handler)
+        return _Server(("127.0.0.1", 0), handler)
+
+
+class _Server(ThreadingHTTPServer):
+    allow_reuse_address = sys.platform != "win32"  # There it would share a port that is in use.
 
 
 class _Quiet(SimpleHTTPRequestHandler):

@@ -33,7 +33,8 @@ class Prover:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"TMPDIR": self._scratch.name, "PYTEST_ADDOPTS": ""},
-            start_new_session=True,
+            start_new_session=True,  # So that Ctrl-C comes to this process alone.
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # Windows' way.
         )
 
     def prove(self, overtaken: Callable[[], bool] = lambda: False) -> list[Verdict] | None:
@@ -73,11 +74,16 @@ class Prover:
 
     def close(self) -> None:
         """End the process, and all that the module has started."""
+        children = []
         with contextlib.suppress(psutil.Error):
-            for child in psutil.Process(self._process.pid).children(recursive=True):
-                with contextlib.suppress(psutil.Error):
-                    child.kill()
-        if sys.platform != "win32":
+            children = psutil.Process(self._process.pid).children(recursive=True)
+        for child in children:
+            with contextlib.suppress(psutil.Error):
+                child.kill()
+        if sys.platform == "win32":
+            with contextlib.suppress(psutil.Error):
+                psutil.wait_procs(children, timeout=5)  # Until then, they hold on to their files.
+        else:
             with contextlib.suppress(OSError):
                 os.killpg(self._process.pid, 9)  # Those whose parent has ended.
         self._process.kill()

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import asdict, dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PureWindowsPath
 
 from looplab.catalog import CourseError
 
@@ -37,9 +37,9 @@ def read_manifest(folder: Path) -> Manifest | None:
         if stored["format"] > FORMAT:
             raise CourseError(f"{folder} was written by a newer looplab. Update it with that one.")
         manifest = Manifest([str(id) for id in stored["chapters"]], dict(stored["files"]))
-        for path in map(PurePosixPath, manifest.files):
-            if path.is_absolute() or ".." in path.parts:
-                raise ValueError(f"{path} is outside the handout")
+        for path in map(PureWindowsPath, manifest.files):  # It knows both slashes, and drives.
+            if path.anchor or ".." in path.parts:
+                raise ValueError(f"{path.as_posix()} is outside the handout")
     except (ValueError, KeyError, TypeError) as error:
         advice = "Copy it from the handout that you were given."
         raise CourseError(f"{file} is damaged ({error}). {advice}") from error

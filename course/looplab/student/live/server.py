@@ -74,8 +74,9 @@ class Server:
 def server_from_environment() -> Server:
     key = os.environ.get("ANTHROPIC_API_KEY", "").strip()
     if not key:
+        setting = '$env:{}="..."' if os.name == "nt" else "export {}=..."
         raise CourseError(
-            "A live run needs a key. Set one with: export ANTHROPIC_API_KEY=... "
+            f"A live run needs a key. Set one with: {setting.format('ANTHROPIC_API_KEY')} "
             "With no key, use --practice in place of --live."
         )
     if not (key.isascii() and key.isprintable()):

@@ -12,8 +12,8 @@ command -v git >/dev/null || install git
 command -v bwrap >/dev/null || install bubblewrap || true
 
 make_environment() {
-  for python in python3 python3.13 python3.12 python3.11; do
-    "$python" -c 'import sys; sys.exit(not (3, 11, 1) <= sys.version_info < (3, 14))' 2>/dev/null &&
+  for python in python3 python3.15 python3.14 python3.13 python3.12 python3.11; do
+    "$python" -c 'import sys; sys.exit(not (3, 11, 1) <= sys.version_info < (3, 16))' 2>/dev/null &&
       "$python" -m venv --clear "$root/venv" && return
   done
   return 1
