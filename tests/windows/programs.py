@@ -1,0 +1,93 @@
+"""Run Python as a student would, with its output in the system's code page."""
+
+import queue
+import re
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+from looplab.catalog import find_chapter
+from tests.support import environment
+
+PATIENCE = 900  # Seconds. Only a hang takes this long.
+
+
+@dataclass(frozen=True)
+class Done:
+    status: int
+    text: str  # Both streams.
+
+
+class Started:
+    """A program that is running. Use it in a `with`, which ends it and all that it started."""
+
+    def __init__(self, folder, *arguments):
+        kept = {k: v for k, v in environment().items() if not k.lower().endswith("_proxy")}
+        self.process = subprocess.Popen(
+            [sys.executable, *map(str, arguments)],
+            cwd=folder,
+            env=kept | {"COLUMNS": "100"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="locale",
+            errors="replace",
+        )
+        self._lines = queue.Queue()
+        threading.Thread(target=self._relay, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        with suppress(psutil.Error):
+            for child in psutil.Process(self.process.pid).children(recursive=True):
+                with suppress(psutil.Error):
+                    child.kill()
+        self.process.kill()
+        self.process.wait()
+
+    def type(self, text):
+        self.process.stdin.write(text)
+        self.process.stdin.flush()
+
+    def until(self, pattern):
+        """What is printed from the last `until` to the next line that matches."""
+        text = ""
+        while line := self._lines.get(timeout=PATIENCE):
+            text += line
+            if re.search(pattern, line):
+                return text
+        raise AssertionError(f"It ended without {pattern!r}:\n{text}")
+
+    def finish(self):
+        self.process.stdin.close()
+        text = "".join(iter(lambda: self._lines.get(timeout=PATIENCE), ""))
+        return Done(self.process.wait(PATIENCE), text)
+
+    def _relay(self):
+        for line in self.process.stdout:
+            self._lines.put(line)
+        self._lines.put("")
+
+
+def python(folder, *arguments):
+    with Started(folder, *arguments) as program:
+        return program.finish()
+
+
+def looplab(folder, *arguments):
+    return python(folder, "-m", "looplab.cli", *arguments)
+
+
+def solve(course, name, old="", new=""):
+    """Save the solution as the student's module, as Notepad might, with one change if given."""
+    chapter = find_chapter(course, name)
+    source = chapter.solution_file.read_text(encoding="utf-8")
+    assert old in source
+    chapter.student_file.write_text(source.replace(old, new, 1), "utf-8-sig", newline="\r\n")
+    return chapter
