@@ -46,7 +46,7 @@ def init(
 def _setting_up(folder: Path) -> Iterator[str]:
     if sys.platform == "win32":  # For PowerShell.
         yield "cd '{}'".format(str(folder).replace("'", "''"))
-        yield r"py -m venv .venv; .venv\Scripts\Activate.ps1; pip install -e ."
+        yield r"py -m venv .venv; .venv\Scripts\pip install -e .; .venv\Scripts\Activate.ps1"
     else:
         yield f"cd {shlex.quote(str(folder))}"
         yield "python3 -m venv .venv && . .venv/bin/activate && pip install -e ."
