@@ -13,6 +13,8 @@ from looplab.catalog import chapters, find_chapter
 
 ROOT = Path(__file__).parents[1]
 CHAPTERS = chapters(ROOT)
+# With LOOPLAB_TEST_THOROUGH=1, the tests that take a sample or a short cut do not.
+THOROUGH = bool(os.environ.get("LOOPLAB_TEST_THOROUGH"))
 every_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: chapter.id)
 
 

@@ -1,6 +1,5 @@
 """Prove a changed copy of a module, as the recordings, the tests and mutation testing all do."""
 
-import contextlib
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,7 +7,7 @@ from pathlib import Path
 
 from looplab.catalog import Chapter
 from looplab.runs.verdicts import Verdict
-from maintain.forked import prove_forked
+from maintain.forked import ids_of_tests, prove_forked
 
 
 def edited(source: str, old: str, new: str) -> str:
@@ -23,14 +22,19 @@ def solution_of(chapter: Chapter) -> str:
 
 
 def prove_source(
-    chapter: Chapter, source: str, seed: int = 0, options: Sequence[str] = ()
+    chapter: Chapter,
+    source: str,
+    seed: int = 0,
+    *,
+    tests: Sequence[str] | None = None,
+    until_failure: bool = False,
 ) -> list[Verdict]:
     """The verdicts that a student would get with `source` as their module."""
-    # In the folder too, since wrong code may write files wherever it finds itself.
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+    tests = ids_of_tests(chapter) if tests is None else tests
+    with tempfile.TemporaryDirectory() as folder:
         file = Path(folder).resolve() / chapter.student_file.name
         file.write_text(source, encoding="utf-8")
-        verdicts = prove_forked(chapter, file, seed, options)
+        verdicts = prove_forked(chapter, file, seed, tests, until_failure)
     return [
         replace(each, explanation=each.explanation.replace(str(file), chapter.student_path))
         for each in verdicts

@@ -1,109 +1,123 @@
-"""Run a chapter's proof in a forked child, which starts with the SDK imported and the twins played.
+"""Run a chapter's proof in a fork of a process that has collected its tests and played its twins.
 
 It is pytest in one process, as a student has it, but quick enough for thousands of modules.
 """
 
-import gc
 import json
 import os
 import signal
+import socket
+import sys
 from collections.abc import Iterator, Sequence
-from functools import cache
-from importlib import import_module
+from functools import cache, partial
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NoReturn
 
 import pytest
-from _pytest.config import default_plugins
 
 from looplab.catalog import Chapter, CourseError, find_chapter
-from looplab.judge.comparison import Twins, all_stories
+from looplab.execute.module import read_module
 from looplab.proof import plugin, ready
+from looplab.runs.checklist import failures
 from looplab.runs.verdicts import Verdict, died
+from looplab.teaching.sandbox.forking import fork_on_request, request
 
 CPU_SECONDS = 20  # For one test. The guards stop Python code far sooner, so this is for C.
 
 
-def prove_forked(
-    chapter: Chapter, module: Path, seed: int = 0, options: Sequence[str] = ()
-) -> list[Verdict]:
-    """The verdicts of `pytest exercises/chNN --module MODULE --seed SEED`, with further options.
+def ids_of_tests(chapter: Chapter, *words: str) -> list[str]:
+    """The ids of the chapter's tests: those that hold one of the words, or else all."""
+    _, tests = _collector(chapter.root, chapter.id, os.getpid())
+    return [test for test in tests if not words or any(word in test for word in words)]
 
-    A test that kills the child fails, and a new child takes the tests after it.
+
+def prove_forked(
+    chapter: Chapter, module: Path, seed: int, tests: Sequence[str], until_failure: bool
+) -> list[Verdict]:
+    """The verdicts of these tests, as `pytest exercises/chNN --module MODULE` would give them.
+
+    They run in the module's folder. One that kills its process fails, and the rest go on.
     """
-    twins = _warm_up(chapter.root, chapter.id)
-    arguments = [*ready.proof_options(chapter, module, seed), "--noconftest", str(chapter.folder)]
     verdicts: list[Verdict] = []
-    while True:
-        running, done = "", {each.test for each in verdicts}
-        for news in _child_reports([*arguments, *options], _Prepared(done, twins)):
+    while len(verdicts) < len(tests) and not (until_failure and failures(chapter, verdicts)):
+        left, running = tests[len(verdicts) :], ""
+        order = {"module": str(module), "seed": seed, "tests": left, "once": until_failure}
+        for news in _reports(chapter, order):
             running = news.get("starts", "")
             verdicts += [Verdict(**news["verdict"])] if "verdict" in news else []
-        verdicts += [died(chapter, running)] if running else []
-        if not verdicts:
-            raise CourseError(f"The proof could not run. See why with: pytest {chapter.folder}")
-        if not running or "-x" in options:
-            return verdicts
+        if running or len(verdicts) + len(left) == len(tests):
+            verdicts.append(died(chapter, tests[len(verdicts)]))
+    return verdicts
+
+
+def _reports(chapter: Chapter, order: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    collector, _ = _collector(chapter.root, chapter.id, os.getpid())
+    ours, theirs = socket.socketpair()
+    with theirs:
+        request(collector, b"M", theirs)
+    with ours, ours.makefile("rb") as lines:
+        _send(ours, order)
+        # A process that the module started may hold the socket open.
+        while (line := lines.readline()).endswith(b"}\n"):
+            yield json.loads(line)
 
 
 @cache
-def _warm_up(root: Path, name: str) -> Twins:
-    chapter = find_chapter(root, name)
-    all_stories(chapter)
+def _collector(root: Path, name: str, owner: int) -> tuple[socket.socket, list[str]]:
+    """The way to a chapter's process, and its tests. It ends when its owner does."""
     ready.warm_the_sdk()
-    for each in default_plugins:
-        import_module(f"_pytest.{each}")
-    # Run and not imported, since pytest must import it itself to explain its asserts.
-    tests = ModuleType("tests")
-    tests.__package__ = f"exercises.{name}"
-    exec((chapter.folder / "test_proof.py").read_bytes(), vars(tests))
-    twins = ready.twins_of(chapter, [tests], seed=0)
-    gc.freeze()
-    return twins
+    ours, theirs = socket.socketpair()
+    if os.fork() == 0:
+        ours.close()
+        _collect(find_chapter(root, name), theirs)
+    theirs.close()
+    with ours.makefile("rb") as lines:
+        if not (line := lines.readline()):
+            raise CourseError(f"The proof could not run. See why with: pytest exercises/{name}")
+    return ours, json.loads(line)
 
 
-def _child_reports(arguments: list[str], prepared: "_Prepared") -> Iterator[dict[str, Any]]:
-    reader, writer = os.pipe()
-    if (child := os.fork()) == 0:
-        os.close(reader)
-        _be_the_child(arguments, writer, prepared)
-    os.close(writer)
+def _collect(chapter: Chapter, owner: socket.socket) -> NoReturn:
+    def serve(session: pytest.Session) -> None:
+        plugin.post_sentry(session.config, None)
+        ready.warm_up(session)
+        _send(owner, [item.nodeid for item in session.items])
+        fork_on_request(owner, {b"M": partial(_prove, session)})
+
     try:
-        with os.fdopen(reader, "rb") as pipe:
-            # A process that the module started may hold the pipe open.
-            while (line := pipe.readline()).endswith(b"}\n"):
-                yield json.loads(line)
-    finally:
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
-
-
-def _be_the_child(arguments: list[str], writer: int, prepared: "_Prepared") -> NoReturn:
-    try:
-        nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
-            os.dup2(nowhere, stream)
+            os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # Not what captures the owner's.
         os.environ.pop("PYTEST_ADDOPTS", None)
-        with os.fdopen(writer, "w", encoding="utf-8", buffering=1) as pipe:
-            reporter = ready.Reporter(lambda news: print(json.dumps(news), file=pipe))
-            pytest.main(arguments, plugins=[reporter, prepared])
-            pipe.write("finished\n")
+        os.chdir(chapter.root)
+        options = ready.proof_options(chapter, chapter.starter_file, seed=0)
+        ready.when_collected([*options, "--noconftest", str(chapter.folder)], serve)
     finally:
         os._exit(0)
 
 
-class _Prepared:
-    """A plugin that leaves out the tests that are done, and hands the rest their twins."""
+def _prove(session: pytest.Session, owner: socket.socket) -> None:
+    order = json.loads(owner.makefile("rb").readline())
+    file, sitting = Path(order["module"]), session.items[0].stash[plugin.SITTING]
+    chapter = sitting.module.chapter
+    os.chdir(file.parent)  # Wrong code may write files wherever it finds itself.
+    sitting.module, sitting.seed = read_module(chapter, file), order["seed"]
+    items = {item.nodeid: item for item in session.items}
+    session.items = [items[test] for test in order["tests"]]
 
-    def __init__(self, done: set[str], twins: Twins) -> None:
-        self.done, self.twins = done, twins
+    def finish() -> None:
+        owner.sendall(b"finished\n")
+        os._exit(0)
 
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        session.items[:] = [item for item in session.items if item.nodeid not in self.done]
-        plugin.post_sentry(session.config, None)
-        for item in session.items:
-            item.stash[plugin.SITTING].setting.twins = self.twins
-
-    def pytest_runtest_logstart(self) -> None:
+    def tell(news: dict[str, Any]) -> None:
         signal.setitimer(signal.ITIMER_PROF, CPU_SECONDS)
+        _send(owner, news)
+        if order["once"] and "verdict" in news and failures(chapter, [Verdict(**news["verdict"])]):
+            finish()
+
+    ready.run_tests(session, tell)
+    finish()
+
+
+def _send(end: socket.socket, data: object) -> None:
+    end.sendall(f"{json.dumps(data)}\n".encode())

@@ -8,8 +8,6 @@ survivor is unexplained or an entry is stale. `maintain/mutants.py` says what is
 
 import argparse
 import ast
-import contextlib
-import io
 import json
 import os
 import sys
@@ -20,34 +18,23 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
-import pytest
-
 from looplab.catalog import Chapter, CourseError, chapters, find_chapter, find_root
 from maintain.edits import prove_source, solution_of
+from maintain.forked import ids_of_tests
 from maintain.mutants import Mutant, mutants_of
 
 TARGET = 0.95
-OPTIONS = ["-x", "-p", "maintain.mutate"]
 KEY = ("function", "line", "change")
 Reasons = dict[tuple[str, ...], str]
 
 _recent: list[str] = []  # The tests that have rejected this worker's mutants, latest first.
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    parser.addoption("--first", action="append", default=[])
-
-
-def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """As a plugin in each proof, this module moves the likeliest tests to the front."""
-    first = config.getoption("first")
-    items.sort(key=lambda item: [*first, item.nodeid].index(item.nodeid))
-
-
 def rejecting_test(chapter: Chapter, mutant: Mutant, last_time: str | None = None) -> str | None:
     """A test that the mutant fails or gets a note in. One that a neighbour failed goes first."""
-    first = [f"--first={test}" for test in [last_time, *_recent] if test]
-    verdicts = prove_source(chapter, mutant.source, options=[*OPTIONS, *first])
+    first = [last_time, *_recent]
+    tests = sorted(ids_of_tests(chapter), key=lambda test: [*first, test].index(test))
+    verdicts = prove_source(chapter, mutant.source, tests=tests, until_failure=True)
     test = next((each.test for each in verdicts if each.status != "passed" or each.note), None)
     if test:
         _recent[:] = dict.fromkeys([test, *_recent])
@@ -56,7 +43,7 @@ def rejecting_test(chapter: Chapter, mutant: Mutant, last_time: str | None = Non
 
 def survivors_of(chapter: Chapter, mutants: list[Mutant], jobs: int) -> list[Mutant]:
     """The mutants that pass. What the last run found only orders the tests: all are proved anew."""
-    _warm_up(chapter)
+    _check_unchanged(chapter)
     memory = chapter.root / ".looplab" / "mutants" / f"{chapter.id}.json"
     try:
         rejected = json.loads(memory.read_text(encoding="utf-8"))
@@ -71,13 +58,10 @@ def survivors_of(chapter: Chapter, mutants: list[Mutant], jobs: int) -> list[Mut
     return [mutant for mutant, test in zip(mutants, tests, strict=True) if test is None]
 
 
-def _warm_up(chapter: Chapter) -> None:
-    """Prove the solution in this process, so that no mutant pays for imports and first uses."""
-    with contextlib.redirect_stdout(io.StringIO()):
-        pytest.main([str(chapter.folder), "--solutions", "--disable-plugin-autoload", *OPTIONS])
-    # It must also pass just as a mutant is proved, or every mutant would count as rejected.
+def _check_unchanged(chapter: Chapter) -> None:
+    """The solution must pass as a mutant is proved, or every mutant would count as rejected."""
     unchanged = ast.unparse(ast.parse(solution_of(chapter)))
-    if any(each.status != "passed" for each in prove_source(chapter, unchanged, options=OPTIONS)):
+    if any(each.status != "passed" or each.note for each in prove_source(chapter, unchanged)):
         raise CourseError(f"The solution itself fails: pytest exercises/{chapter.id} --solutions")
 
 

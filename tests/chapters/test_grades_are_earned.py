@@ -13,9 +13,10 @@ from looplab.judge.report import UNLOADED
 from looplab.runs.checklist import failures
 from looplab.runs.verdicts import status_of
 from maintain.edits import edited, prove_source, solution_of
+from maintain.forked import ids_of_tests
 from maintain.starters import starter_of, with_gaps
 from tests.chapters.cases import Blamed, Noted
-from tests.support import CHAPTERS, every_chapter
+from tests.support import CHAPTERS, THOROUGH, every_chapter
 
 GAP = re.compile(r'raise NotStarted\(\s*"Replace[^)]*\)')
 
@@ -87,7 +88,7 @@ def test_a_gap_beyond_the_contract_is_noted_and_costs_nothing(chapter, case):
 )
 def test_a_differently_written_solution_passes(chapter, file, seeds):
     for seed in seeds[1:]:
-        assert_passes(chapter, file.read_text(encoding="utf-8"), f"{seed}{len(file.stem)}")
+        assert_passes(chapter, file.read_text(encoding="utf-8"), int(f"{seed}{len(file.stem)}"))
 
 
 @every_chapter
@@ -119,14 +120,20 @@ def test_an_ignored_flag_earns_nothing(chapter, task):
     guard = re.compile(rf'    if {task.flag}:\n        raise NotStarted\("Track[^\n]*')
     source, guards = guard.subn(f"    {task.flag} = None", with_gaps(chapter, [task]))
     assert guards == 1
-    verdicts = prove_source(chapter, source, options=["-k", f"track_{task.id.lower()}_"])
+    verdicts = prove_source(
+        chapter, source, tests=ids_of_tests(chapter, f"track_{task.id.lower()}_")
+    )
     assert status_of(task, verdicts) == "failed"
 
 
 @every(wrong_in)
 def test_a_mistake_is_caught_and_named(chapter, case):
-    options = ["-x", "-p", "tests.chapters.by_task"]
-    failed = failures(chapter, prove_source(chapter, source_of(chapter, case), options=options))
+    tests = sorted(
+        ids_of_tests(chapter), key=lambda test: chapter.tasks.index(chapter.task_of(test))
+    )
+    tests = [test for test in tests if THOROUGH or chapter.task_of(test).id == case.task]
+    verdicts = prove_source(chapter, source_of(chapter, case), tests=tests, until_failure=True)
+    failed = failures(chapter, verdicts)
     assert failed, "The proof passed."
     first, message = failed[0], " ".join(failed[0].explanation.split())
     assert first.task == case.task, first.explanation

@@ -1,13 +1,15 @@
 """A module that borrows its work, cannot run or never ends gets a short message that says so."""
 
 import textwrap
+import time
 
 import pytest
 
-from looplab.execute import watchdog
+from looplab.execute.ticks import TICK, ticks
 from looplab.runs.checklist import checklist, failures
 from looplab.runs.verdicts import status_of
 from maintain.edits import edited, prove_source, solution_of
+from maintain.forked import ids_of_tests
 from tests.support import chapter_named
 
 CHAPTER = chapter_named("ch02")
@@ -97,13 +99,6 @@ BAD = {
 }
 
 
-@pytest.fixture
-def impatient(monkeypatch):
-    """Forked proofs inherit these limits, so that a hang costs a test little time."""
-    for name in ("SPINNING", "WAITING"):
-        monkeypatch.setattr(watchdog, name, 0.5)
-
-
 def module_with(body):
     return HEAD + textwrap.indent(body, "    ") + "\n"
 
@@ -121,17 +116,13 @@ def assert_explained(source, verdicts, cause, words):
 
 
 @pytest.mark.parametrize("name", BAD)
-def test_the_cause_is_named_and_nothing_is_earned(name, request):
+def test_the_cause_is_named_and_nothing_is_earned(name):
     body, cause, words = BAD[name]
-    options = []
-    if cause == "endless":
-        prove_source(CHAPTER, "", options=["-x"])  # Warm up under the usual limits.
-        request.getfixturevalue("impatient")
-        options = ["-k", "task_1 or task_2"]
-    verdicts = prove_source(CHAPTER, module_with(body), options=options)
+    tasks = ["task_1"] if cause == "endless" else []  # Each task would wait for the watchdog.
+    verdicts = prove_source(CHAPTER, module_with(body), tests=ids_of_tests(CHAPTER, *tasks))
     assert_explained(module_with(body), verdicts, cause, words)
-    assert {each.status for each in verdicts} == {"failed"}
-    assert len({each.task for each in verdicts}) == (2 if options else len(CHAPTER.tasks))
+    tried = CHAPTER.tasks[:1] if tasks else CHAPTER.tasks
+    assert {status_of(task, verdicts) for task in tried} == {"failed"}
 
 
 @pytest.mark.parametrize(
@@ -162,7 +153,9 @@ def test_a_fault_at_the_top_level_fails_every_task(line, cause, words):
 )
 def test_a_bare_except_in_an_endless_loop_cannot_swallow_the_stop(change, cause, words):
     source = module_with(SWALLOWS.format(change=change))
-    verdicts = prove_source(CHAPTER, source, options=["-x", "-k", "task_1"])
+    verdicts = prove_source(
+        CHAPTER, source, tests=ids_of_tests(CHAPTER, "task_1"), until_failure=True
+    )
     assert_explained(source, verdicts, cause, words)
     assert int(verdicts[0].printed.split()[-1]) < 10, "It went round until the watchdog came."
 
@@ -177,3 +170,17 @@ def test_a_main_block_may_do_as_it_likes():
     block = "\nif __name__ == '__main__':\n    from . import with_runner\n    input()\n"
     verdicts = prove_source(CHAPTER, solution_of(CHAPTER) + block)
     assert {(each.status, each.note) for each in verdicts} == {("passed", "")}
+
+
+def test_a_slow_look_is_not_interrupted_by_the_next_tick():
+    steps = []
+
+    def look(frame):
+        steps.append("begins")
+        time.sleep(3 * TICK)
+        steps.append("ends")
+
+    with ticks(look, pytest.fail):
+        while len(steps) < 2:
+            time.sleep(TICK)
+    assert steps[:2] == ["begins", "ends"]

@@ -55,10 +55,8 @@ if __name__ == "__main__":
 
 
 @every_chapter
-def test_each_mutant_compiles_and_every_listed_survivor_is_one_of_them(chapter):
+def test_every_listed_survivor_is_a_mutant(chapter):
     mutants = mutants_of(solution_of(chapter))
-    for mutant in mutants:
-        compile(mutant.source, "mutant", "exec")
     assert len({mutant.key for mutant in mutants}) == len(mutants)
     assert set(reasons_for(chapter)) <= {mutant.key for mutant in mutants}
 

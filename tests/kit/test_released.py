@@ -10,6 +10,7 @@ from looplab.catalog import find_chapter
 from looplab.teaching.sandbox.launch import Work
 from looplab.teaching.sandbox.proving import prove
 from maintain.edits import prove_source, solution_of
+from maintain.forked import ids_of_tests
 from tests.sandbox.cells import passed, settings_in, verdicts
 from tests.support import chapter_named, needs
 
@@ -112,6 +113,6 @@ def write_worksheet(client, messages, tools):
     return _solved(client, [{"role": "user", "content": [first]}, *messages[1:]], tools)
 """
     )
-    found = prove_source(chapter, source, options=["-k", "both_paths"])
+    found = prove_source(chapter, source, tests=ids_of_tests(chapter, "both_paths"))
     assert {each.status for each in found} == {"passed"}
     assert "parsed_output" in found[0].note and "costs no points" in found[0].note

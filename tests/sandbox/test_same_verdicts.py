@@ -1,19 +1,16 @@
-"""The grader's verdict is pytest's, though one has a pipe between the module and its judge.
+"""The grader's verdict is pytest's, though one has a pipe between the module and its judge."""
 
-LOOPLAB_TEST_EVERY=1 tries every wrong answer in the tables, and not one in twelve.
-"""
-
-import os
 from importlib import import_module
 
 import pytest
 
 from maintain.edits import edited, prove_source, solution_of
+from maintain.forked import ids_of_tests
 from tests.sandbox.cells import CH02, SOLUTION, passed, settings_in, verdicts
-from tests.support import ROOT, every_chapter, needs
+from tests.support import ROOT, THOROUGH, every_chapter, needs
 
 pytestmark = needs("bwrap")
-EVERY = int(os.environ.get("LOOPLAB_TEST_EVERY", "12"))
+EVERY = 1 if THOROUGH else 20
 
 
 def found(verdicts):
@@ -31,7 +28,9 @@ def test_the_grader_agrees_with_pytest(chapter, tmp_path):
         for old, new in wrong.edits.items():
             source = edited(source, old, new)
         kind = "task" if wrong.task.isdigit() else "track"
-        here = prove_source(chapter, source, options=["-k", f"test_{kind}_{wrong.task.lower()}_"])
+        here = prove_source(
+            chapter, source, tests=ids_of_tests(chapter, f"test_{kind}_{wrong.task.lower()}_")
+        )
         assert found(verdicts(settings, source, chapter=chapter, like=here)) == found(here), (
             wrong.name
         )

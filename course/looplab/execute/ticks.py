@@ -17,7 +17,16 @@ Look = Callable[[FrameType | None], bool]
 @contextmanager
 def _by_alarm(look: Look, break_in: Callable[[], object]) -> Iterator[None]:
     """The system's timer interrupts any loop in Python, and any wait."""
-    handler = signal.signal(signal.SIGALRM, lambda _, frame: look(frame) and break_in())
+    looking = threading.Lock()
+
+    def tick(number: int, frame: FrameType | None) -> None:
+        if not looking.locked():  # On a busy machine, one look can last until the next tick.
+            with looking:
+                overdue = look(frame)
+            if overdue:
+                break_in()
+
+    handler = signal.signal(signal.SIGALRM, tick)
     timer = signal.setitimer(signal.ITIMER_REAL, TICK, TICK)
     try:
         yield
