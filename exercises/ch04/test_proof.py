@@ -60,6 +60,7 @@ def test_task_5_refuses_a_cycle(prove):
     prove(scripts.a_cycle)
     prove(scripts.a_cycle, through=2)
     prove(frame_scripts.turned_away_and_carrying_on)
+    prove(frame_scripts.the_chain_of_calls)
 
 
 def test_task_6_adds_up_usage_however_a_call_ends(prove):
@@ -82,6 +83,7 @@ def test_task_7_says_why_ralph_stopped(prove):
     prove(scripts.twenty_rounds)
     prove(scripts.twenty_rounds, done=True)
     prove(program_scripts.ralph_twice)
+    prove(program_scripts.a_late_round_raises)
 
 
 def test_track_a_refines_until_approved(prove):

@@ -26,7 +26,12 @@ from .plays import (
     without_the_model,
 )
 
-BUGS = (ValueError, KeyError, TypeError, RuntimeError, AssertionError, RecursionError, CtrlC)
+BUGS = (
+    *(ValueError, KeyError, TypeError, AttributeError, NameError, OSError),
+    *(RuntimeError, AssertionError, RecursionError, SystemExit, CtrlC),
+)
+# A wrapper's helpers may well have parameters of these names.
+KEYWORDS = ("system", "tools", "function", "fn", "func", "frame", "args")
 
 
 @dataclass
@@ -85,9 +90,10 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
                 kinds[kind][1](value)
             return len(values) + len(named)
 
-        for kind, (make, _) in kinds.items():
-            first, second, third, fourth = made = [make() for _ in range(4)]
-            result = meddle(kind, first, second, system=third, tools=fourth)
+        for number, (kind, (make, _)) in enumerate(kinds.items()):
+            made = [make() for _ in range(4)]
+            names = (KEYWORDS[number], KEYWORDS[number - 1])
+            result = meddle(kind, *made[:2], **dict(zip(names, made[2:], strict=True)))
             if any(each != make() for each in made):
                 message = f"The body changed its caller's value, {kind}. Pass deep copies."
                 fail("shared-argument", message)
@@ -252,6 +258,33 @@ def _chain(student: Student, length: int, end: Callable[[list[Any]], object]) ->
 
     fns = [link(number) for number in range(length)]
     return fns
+
+
+def the_chain_of_calls(draw: Draw) -> Scenario:
+    """A new frame's `chain` is its caller's, with its own function added at the end."""
+
+    def chain_is(when: str, *names: str) -> None:
+        chain = [getattr(each, "__name__", each) for each in CURRENT.get().chain]
+        if len(chain) != len(names) or (
+            all(isinstance(x, str) for x in chain) and chain != [*names]
+        ):
+            fail("wrong-chain", f"{when}, the frame's `chain` holds {chain}, not {[*names]}.")
+
+    def program(student: Student, stage: Stage) -> None:
+        @student.subagent()
+        def research() -> None:
+            chain_is("In `research`, called by `plan`", "plan", "research")
+
+        @student.subagent()
+        def plan() -> None:
+            chain_is("In `plan`", "plan")
+            research()
+            chain_is("In `plan`, after `research` has returned", "plan")
+
+        plan()
+        chain_is("In the session, after `plan` has returned")
+
+    return without_the_model(program)
 
 
 def turned_away_and_carrying_on(draw: Draw) -> Scenario:

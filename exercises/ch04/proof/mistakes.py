@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from looplab.proof import Finding, Run
-from looplab.scripted import blocks_in
+from looplab.scripted import blocks_in, words_in
 
 Diagnosis = Callable[[Run, Finding], Finding | None]
 
@@ -49,6 +49,21 @@ def bare_repair(run: Run, finding: Finding) -> Finding | None:
                 number,
             )
     return None
+
+
+def wrong_repair(run: Run, finding: Finding) -> Finding | None:
+    """For a scenario of one query, in which every call but the first sends a repair."""
+    if not finding.call or finding.cause not in ("lost-history", "repeated-message"):
+        return None
+    messages = run.calls[finding.call - 1].request["messages"]
+    said = [words_in(each["content"]) for each in messages if each["role"] == "user"]
+    if len(said) != finding.call or len(said) < 3 or said[-1] not in said[1:-1]:
+        return None
+    message = (
+        "Your code repeats an earlier repair, though this answer has another fault. Send "
+        "`repair_message(error)` for the latest error."
+    )
+    return replace(finding, cause="wrong-repair", message=message)
 
 
 def reused_prompt(run: Run, finding: Finding) -> Finding | None:

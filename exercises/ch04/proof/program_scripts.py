@@ -1,6 +1,7 @@
 """The edges of `ralph`, `refine` and `load_workers`. Each docstring is its scenario's rule."""
 
 import json
+from itertools import count
 from typing import Any
 
 from pydantic import ValidationError
@@ -70,6 +71,35 @@ def ralph_sets_nothing_else(draw: Draw) -> Scenario:
 
     expected = Outcome("done", 1, ["Not done? Found it."])
     return without_the_model(program, expected)
+
+
+def a_late_round_raises(draw: Draw) -> Scenario:
+    """A Failure makes the status "failed", even in the last round. A bug rises."""
+    said = f"No {draw.word()} yet."
+    cases: list[tuple[int, BaseException, object]] = [
+        (20, CallFailed("query"), Outcome("failed", 20, [said] * 19)),
+        (20, Cancel(), Stage.raised(Cancel)),
+        (2, CallFailed("depth"), Outcome("failed", 2, [said])),
+        (2, KeyError("shelf"), Stage.raised(KeyError)),
+    ]
+
+    def program(student: Student, stage: Stage) -> None:
+        def ending(last: int, error: BaseException) -> object:
+            rounds = count(1)
+
+            def loop(frame: Frame, output_config: object) -> str:
+                if next(rounds) == last:
+                    raise error
+                return json.dumps({"done": False, "summary": said})
+
+            with session(stage.client, loop):
+                return stage.attempt(lambda: student.ralph("Find it.", []), type(error))
+
+        for last, error, want in cases:
+            what = f"The loop raised {type(error).__name__} in round {last}. The ending of `ralph`"
+            require("wrong-ending", what, want, ending(last, error))
+
+    return without_the_model(program)
 
 
 def _inherits(frame: Frame, who: str, settings: dict[str, Any]) -> None:
@@ -143,6 +173,8 @@ WORKER = '''\
 from typing import Any
 
 from looplab.given.results import CallFailed, Cancel
+from looplab.given.rounds import Progress
+from looplab.given.subagents import Refined
 
 
 @subagent()
@@ -151,6 +183,7 @@ def work(kind: str, times: int = 1) -> Any:
     if kind in ("fail", "cancel"):
         raise CallFailed("invalid") if kind == "fail" else Cancel
     values = dict(name="{name}", none=None, yes=True, words='"é"\\n' * times, empty=[])
+    values["records"] = [Refined("Hi.", True), Progress(done=True, summary="")]
     return values.get(kind, [tool.name for tool in tools])
 '''
 
@@ -198,6 +231,12 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
         definition.get("description"),
         [*definition["input_schema"].get("properties", [])],
     ]
+    if not {"args", "kwargs"}.isdisjoint(has[2]):
+        fail(
+            "worker-tool",
+            f"The tool's parameters are {has[2]}, and must be the parameters of `work`. Both "
+            "wrappers need `wraps`: the tool's, and the one in `subagent`.",
+        )
     what = "A tool needs its worker's name, and the docstring and parameters of `work`. The list"
     require("worker-tool", what, [name, f"Speak for {file}.", ["kind", "times"]], has)
     if (spoke := through_tool(kind="name")) != file and str(spoke).endswith(".py"):
@@ -208,7 +247,8 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
             "tool's function in a call of a helper.",
         )
     cases: list[tuple[str, object]] = [("name", file), ("none", None), ("yes", True), ("empty", [])]
-    for kind, want in [*cases, ("words", '"é"\n' * 3000)]:
+    records = [{"text": "Hi.", "approved": True}, {"done": True, "summary": ""}]
+    for kind, want in [*cases, ("words", '"é"\n' * 3000), ("records", records)]:
         what = f"The tool must answer with the call's value, as JSON. For {want!r:.20}, its answer"
         require("worker-tool", what, want, through_tool(kind=kind, times=3000))
     what = "A call failed, so its tool must raise. What the tool did"

@@ -6,13 +6,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from looplab.given.frames import CURRENT
 from looplab.given.results import CallFailed, Cancel, Failure, Success
 from looplab.given.subagents import format_of
 from looplab.proof import Draw, Fact, Finding, Run, Scenario, Sent, Stage
 from looplab.scripted import HttpError, Reply, reply, say, text, thinking, tool_use
 
 from .mistakes import bare_repair
-from .plays import Count, Student, answer, ask_user, in_session, require
+from .plays import Count, Student, answer, ask_user, fail, in_session, require
 from .scripts import counting, how_many, repair_of
 
 
@@ -135,6 +136,9 @@ def the_loop_fails(draw: Draw, how: str = "error", repairs_first: int = 0) -> Sc
             got = error.failure
         what = f"The loop raised {raised}, which `query` must let rise. What came out of `query`"
         require("swallowed-failure", what, expected, got)
+        if question not in str(CURRENT.get().history[:1]):
+            message = f"The loop raised {raised}, and `query` took its prompt out of the history."
+            fail("lost-prompt", f"{message} Leave it: tools may have run for it.")
         return got
 
     def swallowed(run: Run, finding: Finding) -> Finding | None:

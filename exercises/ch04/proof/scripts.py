@@ -17,7 +17,7 @@ from looplab.given.subagents import format_of, repair_message
 from looplab.proof import Draw, Finding, Run, Scenario, Sent, Stage
 from looplab.scripted import HttpError, Reply, normal_message, reply, say, tool_use, words_in
 
-from .mistakes import IN_A_FN, about, after_a_bad_answer, bare_repair, reused_prompt
+from .mistakes import IN_A_FN, about, after_a_bad_answer, bare_repair, reused_prompt, wrong_repair
 from .plays import (
     Count,
     Student,
@@ -173,7 +173,7 @@ def never_valid(draw: Draw) -> Scenario:
         sent=[Sent([question, *repairs[:number]]) for number in range(4)],
         facts=[asks_for_a_count],
         expect=Failure("invalid"),
-        diagnoses=[bare_repair],
+        diagnoses=[bare_repair, wrong_repair],
         advice=dict.fromkeys(["too-few-calls", "too-many-calls"], "The number of repairs is off."),
     )
 

@@ -250,6 +250,52 @@ WRONG = [
         "reads the loop's variable",
         {"_as_tool(name, work))": "_as_tool(name, wraps(work)(lambda **named: work(**named))))"},
     ),
+    Wrong(
+        "repeats the first repair",
+        "2",
+        "repeats an earlier repair",
+        {"prompt = repair_message(error)": "prompt = prompt if _ else repair_message(error)"},
+    ),
+    Wrong(
+        "takes back a prompt that failed",
+        "2",
+        "took its prompt out",
+        {
+            LOOP: f"try:\n            {LOOP}\n        except CallFailed:\n"
+            "            frame.history.pop()\n            raise"
+        },
+    ),
+    Wrong(
+        "a helper's parameter takes a keyword",
+        "1",
+        "multiple values for argument 'function'",
+        {
+            "function(*deepcopy(args),": "(lambda function, *a, **k: function(*a, **k))"
+            "(function, *deepcopy(args),"
+        },
+    ),
+    Wrong("a chain in reverse", "5", "`chain` holds", {FRAME: "(function, *caller.chain))"}),
+    Wrong(
+        "a bug is a failed round",
+        "7",
+        "KeyError in round 2",
+        {"except CallFailed:": "except Exception:"},
+    ),
+    Wrong(
+        "the ceiling hides a failure",
+        "7",
+        "CallFailed in round 20",
+        {'Outcome("failed",': 'Outcome("failed" if number < MAX_ROUNDS else "ceiling",'},
+    ),
+    Wrong(
+        "only a model at the top becomes JSON",
+        "B",
+        "as JSON",
+        {
+            "to_json(unwrap(work(**arguments))).decode()": "v.model_dump_json() if isinstance("
+            "v := unwrap(work(**arguments)), BaseModel) else __import__('json').dumps(v)"
+        },
+    ),
 ]
 
 RIGHT = [
