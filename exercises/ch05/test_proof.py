@@ -33,7 +33,7 @@ def test_task_3_joins_json_fragments(prove):
 
 def test_task_3_survives_half_a_call(prove):
     prove(scripts.half_a_call)
-    for reason in ("refusal", "model_context_window_exceeded"):
+    for reason in ("refusal", "model_context_window_exceeded", "pause_turn"):
         prove(scripts.half_a_call, reason=reason)
     prove(event_scripts.a_call_with_broken_json)
 
@@ -69,7 +69,7 @@ def test_task_6_runs_tools_only_for_a_whole_reply(prove):
     prove(scripts.cut_after_a_whole_call)
     prove(turn_scripts.a_call_that_fails)
     prove(turn_scripts.a_call_that_fails, how="lost connection")
-    for reason in ("max_tokens", "tool_use", "end_turn", "refusal"):
+    for reason in ("max_tokens", "tool_use", "end_turn", "refusal", "stop_sequence", "pause_turn"):
         prove(scripts.nothing_to_run, reason=reason)
 
 
@@ -92,6 +92,7 @@ def test_track_a_knows_when_to_stop(prove):
     for status in (400, 401, 404, 408, 409, 413):
         prove(track_scripts.a_bad_request, status=status)
     prove(track_scripts.an_error_event_that_will_not_pass)
+    prove(track_scripts.an_error_event_that_will_not_pass, type="rate_limit_error")
     prove(track_scripts.cut_every_time)
     prove(trouble_scripts.a_different_failure_each_time)
     prove(trouble_scripts.a_different_failure_each_time, last="status 400")
@@ -101,6 +102,7 @@ def test_track_a_knows_when_to_stop(prove):
 
 def test_track_a_retries_only_a_failed_call(prove):
     prove(trouble_scripts.a_whole_reply_is_no_failure)
+    prove(turn_scripts.closed_with_retries_too)
     for kind in ("ValueError", "OSError"):
         prove(trouble_scripts.a_bug_is_not_retried, kind=kind)
 
@@ -131,6 +133,8 @@ def test_track_b_catches_nothing_else(prove):
     prove(track_scripts.ctrl_c_is_not_always_caught)
     prove(track_scripts.ctrl_c_in_a_tool_without_the_flag)
     prove(trouble_scripts.only_ctrl_c_is_caught)
+    prove(trouble_scripts.a_tool_that_exits)
+    prove(trouble_scripts.the_history_after_ctrl_c_rises)
 
 
 def test_track_b_works_with_track_a(prove):

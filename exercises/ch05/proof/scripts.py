@@ -133,25 +133,11 @@ def half_a_call(draw: Draw, reason: str = "max_tokens") -> Scenario:
     )
 
 
-def usage_in_two_parts(draw: Draw) -> Scenario:
-    """`message_start` has the first counts. One in `message_delta` replaces the earlier count."""
+def counted_late(draw: Draw, *late: str) -> Scenario:
+    """A scenario in which `message_delta` brings the output count, these, and None for the rest."""
     counts = draw.usage()
-    return Scenario(
-        play=one_stream("usage"),
-        replies=[reply(text(notice(draw)), usage=counts)],
-        expect=Usage(*counts.values()),
-        advice={
-            "wrong-result": "The counts in message_delta are totals, and here some are absent."
-        },
-    )
 
-
-def input_that_grows(draw: Draw) -> Scenario:
-    """`message_delta` may bring a new total for any count. None means that it has not changed."""
-    counts = draw.usage()
-    late = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-
-    def counted_late(events: Events) -> Iterator[Any]:
+    def altered(events: Events) -> Iterator[Any]:
         for event in events:
             for name in late:
                 if event.type == "message_start":
@@ -160,14 +146,26 @@ def input_that_grows(draw: Draw) -> Scenario:
                     setattr(event.usage, name, counts[name])
             yield event
 
+    fact = (
+        "The counts in message_delta are totals, and some are absent. Look at all four counts. "
+        f"Here it brings {', '.join(['output_tokens', *late])}."
+    )
     return Scenario(
-        play=one_stream("usage", altered=counted_late),
+        play=one_stream("usage", altered=altered),
         replies=[reply(text(notice(draw)), usage=counts)],
         expect=Usage(*counts.values()),
-        advice={
-            "wrong-result": "In this stream, message_delta has a new total for all four counts."
-        },
+        advice={"wrong-result": fact},
     )
+
+
+def usage_in_two_parts(draw: Draw) -> Scenario:
+    """`message_start` has the first counts. One in `message_delta` replaces the earlier count."""
+    return counted_late(draw, "cache_read_input_tokens")
+
+
+def input_that_grows(draw: Draw) -> Scenario:
+    """`message_delta` may bring a new total for any count. None means that it has not changed."""
+    return counted_late(draw, "input_tokens", "cache_creation_input_tokens")
 
 
 def a_stream_that_just_ends(draw: Draw, after: int | None = None) -> Scenario:
@@ -222,17 +220,18 @@ def cut_after_a_whole_call(draw: Draw) -> Scenario:
 def nothing_to_run(draw: Draw, reason: str = "max_tokens") -> Scenario:
     """Go on only when the stop reason is `tool_use` and there is a call. Return any other reply."""
     words = f"I will tell everyone about the {draw.word()}."
-    calls = [] if reason == "tool_use" else [mail(draw), mail(draw)]
+    calls = [] if reason in ("tool_use", "pause_turn") else [mail(draw), mail(draw)]
     last = reply(text(words), *calls, stop_reason=reason)
     return Scenario(
         play=whole_turn(),
         replies=[truncated(last) if reason == "max_tokens" else last, say("Done.")],
         calls=1,
+        compare="prefix" if reason == "pause_turn" else "equal",  # The runner resumes a pause.
         expect=[words, reason],
         advice={
             "too-many-calls": "Such a reply's calls must never run. Go by stop_reason."
             if calls
-            else "This reply says tool_use but holds no call. Return it."
+            else f"This reply says {reason} but holds no call. Return it."
         },
     )
 

@@ -164,9 +164,9 @@ def a_bad_request(draw: Draw, status: int = 400) -> Scenario:
 
 
 def an_error_event_that_will_not_pass(draw: Draw, type: str = "invalid_request_error") -> Scenario:
-    """An `error` event that blames the request would only come again. Let it rise."""
+    """An `error` event that is no overload is not in the table of retries. Let it rise."""
     failure = error_event(reply(text(notice(draw))), type=type)
-    return gives_up(failure, [], f"This error event is an {type} and no overload, so let it rise.")
+    return gives_up(failure, [], f"This error event ({type}) is no overload, so let it rise.")
 
 
 def a_short_retry_after(draw: Draw) -> Scenario:
@@ -272,21 +272,25 @@ def ctrl_c_in_a_stream(draw: Draw, after: int | None = None) -> Scenario:
     )
 
 
-def ctrl_c_in_a_tool_without_the_flag(draw: Draw) -> Scenario:
-    """Without `interruptible`, Ctrl-C rises from a tool, as it does from a stream."""
+def stopped_in_a_tool(
+    stage: Stage, history: list[Any], error: type[BaseException], **flags: bool
+) -> object:
+    """Play a turn whose mail raises this error, and give back what comes of it."""
 
     def stopped(input: object) -> object:
-        raise CtrlC
+        raise error
 
-    def play(stage: Stage) -> object:
-        tools: list[Any] = stage.watch(TOOLS)
-        tools[TOOLS.index(send_mail)].call = stopped
-        run_turn = stage.code.run_turn
-        return stage.attempt(lambda: run_turn(stage.client, opening(), tools, stage.show), CtrlC)
+    tools: list[Any] = stage.watch(TOOLS)
+    tools[TOOLS.index(send_mail)].call = stopped
+    turn, flags = stage.code.run_turn, flags if stage.by_hand else {}
+    return stage.attempt(lambda: turn(stage.client, history, tools, stage.show, **flags), error)
 
+
+def ctrl_c_in_a_tool_without_the_flag(draw: Draw) -> Scenario:
+    """Without `interruptible`, Ctrl-C rises from a tool, as it does from a stream."""
     why = "Your code swallows Ctrl-C though `interruptible` is off."
     return Scenario(
-        play=play,
+        play=lambda stage: stopped_in_a_tool(stage, opening(), CtrlC),
         replies=[reply(mail(draw))],
         expect=Stage.raised(CtrlC),
         advice={"wrong-result": why, "too-many-calls": why},

@@ -29,6 +29,7 @@ from .track_scripts import (
     ctrl_c_in_a_tool,
     gives_up,
     recovers,
+    stopped_in_a_tool,
     told_interrupted,
     waits,
     with_ctrl_c,
@@ -213,13 +214,42 @@ def only_ctrl_c_is_caught(draw: Draw) -> Scenario:
                 stage.stop("hidden-error", message)
         return ending(stage, turn(), history)
 
-    lost, rest = reply(text("Sending.")), [reply(mail(draw)), reply(text(last))]
+    lost, first, answer = reply(text("Sending.")), reply(mail(draw)), reply(text(last))
     return Scenario(
         play=play,
-        replies=[cut(lost), interrupted(lost, SystemExit()), *rest],
-        runner_replies=rest,
+        replies=[first, cut(lost), interrupted(lost, SystemExit()), answer],
+        runner_replies=[first, answer],
+        advice={"lost-history": "An error rose, and the caller tried again with `history`."},
         align=without_failed_calls,
         expect=[last, "end_turn"],
+    )
+
+
+def a_tool_that_exits(draw: Draw) -> Scenario:
+    """In a tool, too, `interruptible` catches KeyboardInterrupt and nothing else."""
+    why = "A tool raised SystemExit, and your code swallows it. Catch only KeyboardInterrupt."
+    return Scenario(
+        play=lambda stage: stopped_in_a_tool(stage, opening(), SystemExit, interruptible=True),
+        replies=[reply(mail(draw))],
+        expect=Stage.raised(SystemExit),
+        advice={"wrong-result": why, "too-many-calls": why},
+    )
+
+
+def the_history_after_ctrl_c_rises(draw: Draw) -> Scenario:
+    """Even when Ctrl-C rises from a tool, `history` holds no call that lacks its result."""
+
+    def play(stage: Stage) -> object:
+        stopped_in_a_tool(stage, history := opening(), CtrlC)
+        return not stage.by_hand or history[-1]["role"] == "user"
+
+    return Scenario(
+        play=play,
+        replies=[reply(mail(draw))],
+        expect=True,
+        beyond_contract="When Ctrl-C rises from a tool, your `history` ends with a reply whose "
+        "calls have no results, and the API refuses that. Add a reply and its results in one "
+        f"step. {REAL_SERVER}",
     )
 
 

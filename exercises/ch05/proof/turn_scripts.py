@@ -117,11 +117,11 @@ def a_call_that_fails(draw: Draw, how: str = "status 529") -> Scenario:
     )
 
 
-def _all_closed(stage: Stage, show: Show, when: str) -> object:
+def _all_closed(stage: Stage, show: Show, when: str, **flags: object) -> object:
     streams: list[Any] = []
     client = Holding(stage.client, streams) if stage.by_hand else stage.client
-    history = opening()
-    got = stage.attempt(lambda: stage.code.run_turn(client, history, TOOLS, show), BrokenPipeError)
+    history, turn, flags = opening(), stage.code.run_turn, flags if stage.by_hand else {}
+    got = stage.attempt(lambda: turn(client, history, TOOLS, show, **flags), BrokenPipeError)
     if any(not stream.response.is_closed for stream in streams if hasattr(stream, "response")):
         stage.stop(
             "stream-left-open",
@@ -137,6 +137,16 @@ def every_stream_is_closed(draw: Draw) -> Scenario:
     return Scenario(
         play=lambda stage: _all_closed(stage, stage.show, "after its reply has been read"),
         replies=[reply(tool_use("list_teams", {})), reply(text(last))],
+        expect=[last, "end_turn"],
+    )
+
+
+def closed_with_retries_too(draw: Draw) -> Scenario:
+    """With `sleep`, too, each stream is used in a `with`."""
+    last = all_sent(draw)
+    return Scenario(
+        play=lambda stage: _all_closed(stage, stage.show, "with `sleep`", sleep=lambda _: None),
+        replies=[reply(text(last))],
         expect=[last, "end_turn"],
     )
 

@@ -60,6 +60,9 @@ class Holding:
         found = getattr(self._real, name)
         return Holding(found, self._streams) if name in ("beta", "messages") else found
 
+    def with_options(self, **options: Any) -> "Holding":
+        return Holding(self._real.with_options(**options), self._streams)
+
     def create(self, **request: Any) -> Any:
         self._streams.append(stream := self._real.create(**request))
         return stream

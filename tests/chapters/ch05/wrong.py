@@ -260,4 +260,52 @@ WRONG = [
         {EVENTS: 'error.type == "overloaded_error"'},
     ),
     Noted("retries a spending cap", "A", "spending cap", {"if out_of_money or ": "if "}),
+    Wrong(
+        "takes the counts all or none",
+        "4",
+        "some are absent",
+        {
+            TOTALS: f"reply.usage.output_tokens = totals['output_tokens']\n{'':16}"
+            f"if 'input_tokens' in totals: {TOTALS}"
+        },
+    ),
+    Wrong(
+        "lists the reasons for half a call",
+        "3",
+        "stopped with pause_turn",
+        {
+            WHOLE: 'if reply.stop_reason not in ("max_tokens", "refusal", '
+            '"model_context_window_exceeded"):'
+        },
+    ),
+    Wrong(
+        "lists the reasons that end a turn",
+        "6",
+        "stop_sequence",
+        {'!= "tool_use"': 'in ("end_turn", "max_tokens", "refusal")'},
+    ),
+    Wrong(
+        "retries a rate limit event",
+        "A",
+        "rate_limit_error",
+        {EVENTS: 'error.type in ("overloaded_error", "rate_limit_error")'},
+    ),
+    Wrong(
+        "catches all that a tool raises",
+        "B",
+        "A tool raised SystemExit",
+        {
+            ANSWER: f"try: {ANSWER}\n{'':16}except BaseException:\n"
+            f"{'':20}if interruptible: return None\n{'':20}raise"
+        },
+    ),
+    Noted(
+        "adds a reply before its results",
+        "B",
+        "calls have no results",
+        {
+            "            return None\n": "            return None\n"
+            "        if len(history) > 1: history.pop()\n"
+        },
+    ),
 ]
