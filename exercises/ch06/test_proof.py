@@ -72,6 +72,7 @@ def test_task_6_resumes_a_paused_turn(prove):
         prove(scripts.a_paused_turn, reason=reason)
     prove(scripts.many_pauses_in_a_row)
     prove(scripts.paused_for_ever)
+    prove(scripts.paused_for_ever, limit="seconds")
     prove(scripts.a_second_budget_after_a_pause)
 
 
@@ -111,5 +112,6 @@ def test_track_b_asks_before_each_tool_runs(prove):
 
 def test_track_b_works_together_with_track_a(prove):
     prove(track_scripts.capped_and_asked)
+    prove(track_scripts.allowed_and_capped_at_nothing)
     for size in (2, 5):
         prove(track_scripts.generated_with_both_tracks, size=size)

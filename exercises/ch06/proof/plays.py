@@ -1,4 +1,4 @@
-"""How the scenarios of chapter 6 play a run, on a clock that only calls and tools can move."""
+"""How the scenarios of chapter 6 play a run, on a clock that only the scenario can move."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -101,13 +101,18 @@ def run_on(
     budget: Budget,
     *,
     shift: Shift | None = None,
+    waited: Callable[[], float] = lambda: 0,
     **flags: Any,
 ) -> Report:
-    """The student's `run`, with a report that has been checked for its shape."""
+    """The student's `run`, with a report that has been checked for its shape.
+
+    `waited()` gives the seconds that have gone on anything but calls and tools.
+    """
     given = shift or Shift()
 
     def clock() -> float:
-        return given.clock_starts + given.seconds(len(stage.run.calls), len(stage.run.tools))
+        working = given.seconds(len(stage.run.calls), len(stage.run.tools))
+        return given.clock_starts + working + waited()
 
     report = stage.code.run(stage.client, history, tools, budget, given.prices, clock, **flags)
     stats = stage.returned(stage.returned(report, Report).stats, Stats)

@@ -227,7 +227,7 @@ def other_prices_and_another_clock(draw: Draw) -> Scenario:
     bills = [draw.usage(), {"input_tokens": 7, "output_tokens": 3}, draw.usage()]
     replies = [checks(draw), checks(draw), say(verdict(draw))]
     script = [replace(each, usage=bill) for each, bill in zip(replies, bills, strict=True)]
-    return to_the_end(script, Shift(prices=prices, clock_starts=0, slowness=1.03125))
+    return to_the_end(script, Shift(prices=prices, clock_starts=0, slowness=1 + 2**-20))
 
 
 def a_long_history(draw: Draw) -> Scenario:
@@ -255,10 +255,10 @@ def a_long_night(draw: Draw) -> Scenario:
 def checks_for_ever(draw: Draw, limit: str = "dollars") -> Scenario:
     """Check the budget before each call. The report names the limit, and has no reply."""
     budget, calls = {
-        "calls": (Budget(calls=2), 2),
-        "tokens": (Budget(tokens=25_000), 3),
+        "calls": (Budget(calls=2, tokens=20_000, seconds=14), 2),  # The first of three is named.
+        "tokens": (Budget(tokens=25_000, seconds=21), 3),
         "dollars": (Budget(calls=10, dollars=0.03), 3),
-        "seconds": (Budget(seconds=10), 2),
+        "seconds": (Budget(seconds=14), 2),
     }[limit]
     why = f"All {getattr(budget, limit)} {limit} are spent once call {calls}'s tools have run."
     script = [*(checks(draw) for _ in range(4)), say("I give up.")]
@@ -341,7 +341,9 @@ def after_a_pause(run: Run, finding: Finding) -> Finding | None:
     reasons = [call.reply["stop_reason"] if call.reply else None for call in run.calls]
     advice = ""
     if finding.call and finding.call > 1 and reasons[finding.call - 2] in PAUSES:
-        if [each["role"] for each in run.calls[finding.call - 1].body["messages"]][-2:] == [
+        if reasons[finding.call - 2] == "compaction" and run.calls[0].body.get("stream"):
+            advice = "Do not stream here: `messages.stream` loses a compaction block's content."
+        elif [each["role"] for each in run.calls[finding.call - 1].body["messages"]][-2:] == [
             "assistant",
             "user",
         ]:
@@ -374,11 +376,12 @@ def many_pauses_in_a_row(draw: Draw) -> Scenario:
     return with_pauses(to_the_end([*script, say(verdict(draw))], Shift()))
 
 
-def paused_for_ever(draw: Draw) -> Scenario:
+def paused_for_ever(draw: Draw, limit: str = "calls") -> Scenario:
     """A paused call is a call. It is paid for, and the budget is checked before the next."""
     script = [*(paused(draw) for _ in range(4)), say("Done.")]
     why = "Paused calls count against the budget like any other."
-    return on_budget(script, summary("calls", spent(2, 0)), Budget(calls=2), calls=2, why=why)
+    budget = Budget(calls=2) if limit == "calls" else Budget(seconds=4)
+    return on_budget(script, summary(limit, spent(2, 0)), budget, calls=2, why=why)
 
 
 def a_second_budget_after_a_pause(draw: Draw) -> Scenario:

@@ -2,30 +2,37 @@
 
 import re
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 from looplab.given import Tool
-from looplab.given.budgets import DENIED, Budget, left_out
+from looplab.given.budgets import DENIED, Budget, Report, left_out
 from looplab.given.on_call import read_log, restart
-from looplab.proof import Draw, Finding, Run, Scenario, Stage, ToolRun, error_names
+from looplab.proof import Draw, Finding, Run, Scenario, Stage, contrast, error_names, plain
 from looplab.scripted import Reply, blocks_in, reply, say, text, tool_use, words_in
 
+from .histories import check_history
 from .permissions import User
-from .plays import SERVICES, checks, opening, run_on, stand_in, verdict
+from .plays import SERVICES, Shift, checks, opening, run_on, stand_in, verdict
 from .services import UNKNOWN_TOOL, any_calls, asks, awkward_tools, earlier_work, tool_runs
 
 
 def ending_of(stage: Stage, tools: list[Tool], **flags: Any) -> str:
-    return _ending(stage, opening(), stage.watch(tools), Budget(), flags)
-
-
-def _ending(
-    stage: Stage, history: list[Any], tools: list[Tool], budget: Budget, flags: dict[str, Any]
-) -> str:
     if stage.by_hand:
-        return run_on(stage, history, tools, budget, **flags).ending
-    return str(stage.code.run(stage.client, history, tools).stop_reason)
+        return run_on(stage, opening(), stage.watch(tools), Budget(), **flags).ending
+    return str(stage.code.run(stage.client, opening(), stage.watch(tools)).stop_reason)
+
+
+def _check_stats(stage: Stage, report: Report, waited: float) -> None:
+    """A track changes nothing in how a run is counted."""
+    bills = [call.reply["usage"] for call in stage.run.calls if call.reply]
+    want = Shift().stats(bills, len(stage.run.tools))
+    want = replace(want, seconds=want.seconds + waited)
+    if report.stats != want:
+        message = contrast(plain(want), plain(report.stats), "The report's `stats`")
+        asking = f"\n{waited} seconds went by in `allow`, and they count." if waited else ""
+        stage.stop("wrong-stats", message + asking)
 
 
 def reads(draw: Draw, log: str, heard: str, max_output: int, why: str) -> Scenario:
@@ -122,6 +129,9 @@ def with_tracks(
     """A run with either track, or both. `answers` has the user's answer to each tool call."""
     user = None if answers is None else User(replies, answers)
 
+    def waited() -> int:
+        return 60 * len(user.questions) if user else 0
+
     def play(stage: Stage) -> object:
         tools, flags = awkward_tools(), dict[str, Any]()
         if max_output is not None:
@@ -131,7 +141,13 @@ def with_tracks(
         if user:
             flags["allow"] = lambda name, input: user.answer(name, input)
             tools = [user.guarding(stage, tool) for tool in tools]
-        return _ending(stage, history or opening(), tools, Budget(calls=len(replies)), flags)
+        kept = deepcopy(history or opening())
+        if not stage.by_hand:
+            return str(stage.code.run(stage.client, kept, tools).stop_reason)
+        report = run_on(stage, kept, tools, Budget(calls=len(replies)), waited=waited, **flags)
+        check_history(stage, kept, report)
+        _check_stats(stage, report, waited())
+        return report.ending
 
     def disobeyed(run: Run, finding: Finding) -> Finding | None:
         if not user or finding.cause in ("ran-denied", "not-asked"):
@@ -195,6 +211,12 @@ def capped_and_asked(draw: Draw) -> Scenario:
     script = [calls, say(verdict(draw))]
     scenario = with_tracks(script, max_output=2 * len(DENIED) + 1, answers=[True, False, True])
     return replace(scenario, together_with="A")
+
+
+def allowed_and_capped_at_nothing(draw: Draw) -> Scenario:
+    """`max_output=0` leaves only the note, with `allow` as without it."""
+    script = [asks(f"read_log {draw.choice(SERVICES)}"), say(verdict(draw))]
+    return replace(with_tracks(script, max_output=0, answers=[True]), together_with="A")
 
 
 def generated_with_both_tracks(draw: Draw, size: int) -> Scenario:

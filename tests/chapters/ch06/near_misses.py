@@ -201,6 +201,56 @@ MISSES = [
         CAPS,
         CAPS.replace(":", " and not allow:"),
     ),
+    miss(
+        "rounds the seconds",
+        "3",
+        "stats.seconds",
+        "clock() - started",
+        "round(clock() - started, 3)",
+    ),
+    miss(
+        "counts its calls last",
+        "4",
+        "at `ending`",
+        "limit_reached(budget, stats())",
+        "limit_reached(Budget(**{**vars(budget), 'calls': 1e999}), stats()) "
+        "or limit_reached(budget, stats())",
+    ),
+    Wrong(
+        "streams, and loses a summary",
+        "6",
+        "Do not stream",
+        {
+            "client.messages.create(": "client.messages.stream(",
+            "        )\n        calls": "        ).__enter__().get_final_message()\n        calls",
+        },
+    ),
+    miss(
+        "stops the clock while it asks",
+        "B",
+        "went by in `allow`",
+        STARTS,
+        "    if ask := allow:\n"
+        "        def allow(*call):\n"
+        "            nonlocal started\n"
+        "            began, yes = clock(), ask(*call)\n"
+        "            started += clock() - began\n"
+        "            return yes\n" + STARTS,
+    ),
+    miss(
+        "works on a copy when it caps",
+        "A",
+        "not to a copy",
+        STARTS,
+        "    history = list(history) if max_output else history\n" + STARTS,
+    ),
+    miss(
+        "takes 0 for no cap when it asks",
+        "B",
+        "`max_output` is 0",
+        CAPS,
+        "    if max_output if allow else max_output is not None:\n",
+    ),
 ]
 
 NOTED = [
