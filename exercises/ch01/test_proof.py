@@ -60,6 +60,7 @@ def test_task_4_notes_what_real_servers_do(prove):
 def test_track_a_sets_a_torn_line_aside(prove):
     prove(track_scripts.a_torn_last_line)
     prove(track_scripts.a_torn_last_line, earlier=0)
+    prove(track_scripts.an_empty_file)
     prove(track_scripts.crash_after_crash)
 
 
@@ -67,9 +68,10 @@ def test_track_a_saves_only_whole_answers(prove):
     for after in (None, 1, 7):  # In the text, before it, and just after it.
         prove(track_scripts.a_cut_stream, after=after)
     prove(track_scripts.an_empty_reply)
-    prove(track_scripts.an_empty_reply, thinks=True)
+    prove(track_scripts.an_empty_reply, thinks=True, stop="max_tokens")
     prove(track_scripts.an_empty_reply, blocks=1)
     prove(track_scripts.careful_changes_nothing_else)
+    prove(scripts.broken_off, careful=True)
     prove(track_scripts.generated_with_care, size=4)
     prove(server_scripts.a_stream_with_no_events)
 

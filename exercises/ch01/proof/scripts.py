@@ -33,7 +33,16 @@ from .main_scripts import (
 )
 from .plays import Chat
 from .sources import line_without_encoding, stop_at
-from .talks import AWKWARD, FAILED, NO_ANSWER, earlier_talk, exchange, times_table, user_says
+from .talks import (
+    AWKWARD,
+    FAILED,
+    NO_ANSWER,
+    earlier_talk,
+    exchange,
+    timed_out,
+    times_table,
+    user_says,
+)
 from .track_scripts import a_cut_stream, a_torn_last_line, an_empty_reply, no_answer
 
 AS_IT_ARRIVES = (shown_in_time, each_piece_at_once)
@@ -207,12 +216,13 @@ def a_failed_call(draw: Draw) -> Scenario:
 
 def failure_after_failure(draw: Draw) -> Scenario:
     """Every API error rises, whatever its status. Every message stays, even one said before."""
-    (question, answer), statuses = exchange(draw), [400, 401, 429, 500]
-    said = [question] * (len(statuses) + 1)
+    question, answer = exchange(draw)
+    failures: list[Reply | HttpError] = [*map(HttpError, [400, 401, 429, 500]), timed_out(answer)]
+    said = [question] * (len(failures) + 1)
     return diagnosed(
         play=user_says(*said, "Thank you.", saved=True, early=True, earlier=earlier_talk(draw, 1)),
-        replies=[*map(HttpError, statuses), say(answer), say("You are welcome.")],
-        expect=[*[FAILED] * len(statuses), answer, "You are welcome."],
+        replies=[*failures, say(answer), say("You are welcome.")],
+        expect=[*[FAILED] * len(failures), answer, "You are welcome."],
     )
 
 
@@ -226,18 +236,23 @@ def an_error_in_mid_stream(draw: Draw) -> Scenario:
     )
 
 
-def broken_off(draw: Draw, by: str = "Ctrl-C") -> Scenario:
+def broken_off(draw: Draw, by: str = "Ctrl-C", careful: bool = False) -> Scenario:
     """Whatever breaks off a reply rises to the caller. The question stays, and no half answer."""
     question, answer = exchange(draw)
     error = KeyboardInterrupt() if by == "Ctrl-C" else ConnectionResetError("The network dropped.")
 
     def play(stage: Stage) -> object:
-        chat = Chat(stage)
+        chat = Chat(stage, careful=careful)
         ending = stage.attempt(lambda: chat.say(question), type(error))
         chat.expect_saved()
         return "It rises." if ending in (FAILED, Stage.raised(type(error))) else ending
 
-    return Scenario(play=play, replies=[interrupted(say(answer), error)], expect="It rises.")
+    return Scenario(
+        play=play,
+        replies=[interrupted(say(answer), error)],
+        expect="It rises.",
+        advice={"wrong-result": f"The reply was broken off by {by}. Let that exception rise."},
+    )
 
 
 def generated(draw: Draw, size: int) -> Scenario:

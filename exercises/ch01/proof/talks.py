@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
+import httpx2
 from anthropic import APIError
 
 from looplab.given.chats import NoAnswer
 from looplab.proof import Draw, Stage
+from looplab.scripted import Reply, interrupted, say
 
 from .plays import Chat, Json
 
@@ -23,6 +25,11 @@ def exchange(draw: Draw) -> tuple[str, str]:
             (f"How do you spell {word}?", f"You spell it {'-'.join(word)}."),
         ]
     )
+
+
+def timed_out(answer: str) -> Reply:
+    """A call that fails with an API error which has no status: the connection is what failed."""
+    return interrupted(say(answer), httpx2.ReadTimeout("Nothing more came."))
 
 
 def earlier_talk(draw: Draw, turns: int) -> list[Json]:

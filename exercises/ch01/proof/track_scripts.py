@@ -17,7 +17,16 @@ from looplab.scripted import (
 
 from .diagnoses import DIAGNOSES, adding, each_piece_at_once
 from .plays import Chat
-from .talks import AWKWARD, FAILED, NO_ANSWER, earlier_talk, exchange, times_table, user_says
+from .talks import (
+    AWKWARD,
+    FAILED,
+    NO_ANSWER,
+    earlier_talk,
+    exchange,
+    timed_out,
+    times_table,
+    user_says,
+)
 
 OLDER = b"from an earlier crash"
 
@@ -96,6 +105,13 @@ def a_torn_last_line(draw: Draw, earlier: int = 2) -> Scenario:
     return Scenario(play=play, replies=list(map(say, answers)), expect=answers, diagnoses=CAREFUL)
 
 
+def an_empty_file(draw: Draw) -> Scenario:
+    """With `careful`, a file that is empty is a new conversation, with no torn line."""
+    question, answer = exchange(draw)
+    play = user_says(question, saved=True, careful=True, earlier=[])
+    return Scenario(play=play, replies=[say(answer)], expect=answer, diagnoses=CAREFUL)
+
+
 def crash_after_crash(draw: Draw) -> Scenario:
     """With `careful`, every turn first moves whatever bytes follow the last newline."""
     question, answer = exchange(draw)
@@ -114,12 +130,18 @@ def crash_after_crash(draw: Draw) -> Scenario:
             chat.expect_saved()
         return said
 
-    failures = [HttpError(529)] * (len(tears) - 2)
+    def keeps_the_tail(run: Run, finding: Finding) -> Finding | None:
+        if finding.call != 2 or "repeats" not in finding.message:
+            return None
+        advice = "The file ended in whole JSON with no newline. That is a torn line too: move it."
+        return adding(finding, advice)
+
+    failures = [HttpError(status) for status in (529, 400, 429, 500)]
     return Scenario(
         play=play,
         replies=[say(answer), *failures, say(answer)],
         expect=[answer, *[FAILED for _ in failures], answer],
-        diagnoses=CAREFUL,
+        diagnoses=[keeps_the_tail, *CAREFUL],
     )
 
 
@@ -138,21 +160,26 @@ def a_cut_stream(draw: Draw, after: int | None = None) -> Scenario:
     return no_answer(draw, cut(reply(text("I will work that out for you.")), after=after))
 
 
-def an_empty_reply(draw: Draw, thinks: bool = False, blocks: int = 0) -> Scenario:
+def an_empty_reply(
+    draw: Draw, thinks: bool = False, blocks: int = 0, stop: str = "end_turn"
+) -> Scenario:
     """With `careful`, a reply that has no text is not saved, and raises NoAnswer."""
     thoughts = [thinking("There is nothing to say.")] * thinks
-    return no_answer(draw, reply(*thoughts, *[text("")] * blocks))
+    return no_answer(draw, reply(*thoughts, *[text("")] * blocks, stop_reason=stop))
 
 
 def careful_changes_nothing_else(draw: Draw) -> Scenario:
     """With `careful`, any reply with text and a stop_reason is an answer, and API errors rise."""
     question, answer = exchange(draw)
-    stops = ["max_tokens", "stop_sequence", "end_turn"]
-    replies = [say("0" if stop == "end_turn" else answer, stop_reason=stop) for stop in stops]
+    replies = [
+        reply(text(answer), thinking("There is more to say."), stop_reason="max_tokens"),
+        say(answer, stop_reason="stop_sequence"),
+        say("0", stop_reason="model_context_window_exceeded"),
+    ]
     return Scenario(
-        play=user_says(*[question] * 4, " ", shown=True, saved=True, early=True, careful=True),
-        replies=[*replies, error_event(say(answer))],
-        expect=[answer, answer, "0", FAILED, None],
+        play=user_says(*[question] * 5, " ", shown=True, saved=True, early=True, careful=True),
+        replies=[*replies, error_event(say(answer)), timed_out(answer)],
+        expect=[answer, answer, "0", FAILED, FAILED, None],
         facts=[each_piece_at_once],
         diagnoses=CAREFUL,
     )

@@ -14,6 +14,22 @@ LINE = 'line.removesuffix("\\n")'
 END = "if __name__ =="
 FILE = "keep-the-conversation-in-a-file"
 
+
+def catching(error, then):
+    """Edits that wrap `turn` in a `try`, which does this about that error."""
+    wrapper = f"""def turn(client, path, text, show, *, careful=False):
+    import anthropic
+    try:
+        return _turn(client, path, text, show, careful=careful)
+    except {error}:
+        {then}
+        raise
+
+
+def _turn("""
+    return {"def turn(": wrapper}
+
+
 WRONG = [
     Wrong("reads the first block", "1", "opens with a thinking", {ANSWER: "reply.content[0].text"}),
     Wrong("reads the last block", "1", "result is wrong", {ANSWER: "reply.content[-1].text"}),
@@ -195,7 +211,7 @@ WRONG = [
             '    with path.open("a", e',
         },
     ),
-    Wrong("sends null fields", "3", "`block.to_dict()`", {"block.to_dict()": "dict(block)"}),
+    Noted("sends null fields", "3", "`block.to_dict()`", {"block.to_dict()": "dict(block)"}),
     Wrong(
         "forgets an unanswered question",
         "4",
@@ -315,6 +331,45 @@ WRONG = [
             f' "content": text}}]:\n    {SAVE_USER}'
         },
         never="Let the error rise",
+    ),
+    Wrong(
+        "returns None for a lost connection",
+        "4",
+        "Let the API's error rise",
+        catching("anthropic.APIConnectionError", "return None"),
+    ),
+    Wrong(
+        "takes a lost connection for a cut",
+        "A",
+        "raised NoAnswer",
+        catching("anthropic.APIConnectionError", "if careful: raise NoAnswer()"),
+    ),
+    Wrong(
+        "takes Ctrl-C for a cut",
+        "A",
+        "broken off by Ctrl-C",
+        catching("KeyboardInterrupt", "if careful: raise NoAnswer()"),
+    ),
+    Wrong(
+        "looks at an empty file's last byte",
+        "A",
+        "IndexError",
+        {
+            '    with path.open("a+b")': "    if not path.exists() or path.read_bytes()[-1] == 10:"
+            '\n        return\n    with path.open("a+b")'
+        },
+    ),
+    Wrong(
+        "wants text only of a finished turn",
+        "A",
+        "saved an empty reply",
+        {"or not answer.strip():": 'or (reply.stop_reason == "end_turn" and not answer.strip()):'},
+    ),
+    Wrong(
+        "wants the last block to be text",
+        "A",
+        "is an answer",
+        {"not answer.strip():": 'not answer.strip() or reply.content[-1].type != "text":'},
     ),
 ]
 
