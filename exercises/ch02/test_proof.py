@@ -106,6 +106,7 @@ def test_track_a_gives_up_on_the_same_problems(prove):
     prove(track_scripts.the_same_problems_twice)
     prove(track_scripts.the_same_problems_twice, first=1)
     prove(track_scripts.a_repeat_among_other_answers)
+    prove(track_scripts.a_repeat_from_another_tool)
 
 
 def test_track_a_carries_on_while_there_is_progress(prove):

@@ -150,7 +150,7 @@ def teacher_asks(
         messages = copy.deepcopy(before)
         for _ in range(times):
             report = stage.code.write_worksheet(stage.client, messages, watched, **extras)
-            if earlier and messages != before:
+            if (earlier or stream or give_up) and messages != before:
                 stage.stop("changed-argument", _changed(before, messages))
         report = stage.returned(report, Report)
         return report if part == "all" else getattr(report, part)

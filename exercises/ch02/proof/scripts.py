@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from anthropic import beta_tool
+from anthropic import AnthropicError, beta_tool
 
 from looplab.given import Usage
 from looplab.given.worksheets import (
@@ -246,20 +246,22 @@ class PrinterJam(Exception):
 def exceptions_of_every_kind(draw: Draw) -> Scenario:
     """Any Exception becomes an error result with its whole message, however often tools fail."""
     long = ", ".join(f"page {n} is torn" for n in range(1, 150))
-    kinds = KeyError, StopIteration, TypeError, AssertionError, OSError, RuntimeError
+    kinds = KeyError, StopIteration, TypeError, AssertionError, TimeoutError, RuntimeError
     words = [f"tray {draw.randint(10, 99)} is stuck" for _ in kinds]
     errors = [kind(each) for kind, each in zip(kinds, words, strict=True)]
     errors += [PrinterJam(long), ValueError("The check failed.\nThe ink has run out."), errors[0]]
+    errors += [FileNotFoundError(2, "no such font"), AnthropicError("the checker is down")]
     good, other = sheet(draw, items=4), hand_in(sheet(draw, items=5))
+    causes = "The ink has run out.", words[0], "no such font", "the checker is down"
     return diagnosed(
         play=teacher_asks(draw, tools=[answering("ok", *errors)]),
         replies=[
             reply(hand_in(good), *[other] * 4),
-            reply(*[other] * 5),
+            reply(*[other] * 7),
             say("The printer is broken, so I will keep my first sheet."),
         ],
         expect=Accepted(good),
-        facts=[error_names(*words, long, "The ink has run out.", words[0])],
+        facts=[error_names(*words, long, *causes)],
     )
 
 
@@ -407,6 +409,8 @@ def cut_short_after_an_ok(draw: Draw, stop: str = "max_tokens") -> Scenario:
     """An accepted worksheet stands, however the run ends."""
     good = sheet(draw, items=5)
     ending = reply() if stop == "end_turn" else say("The worksheet is", stop_reason=stop)
+    if stop == "max_tokens":
+        ending = truncated(submit(sheet(draw, items=6)))
     return diagnosed(
         play=teacher_asks(draw), replies=[reply(hand_in(good)), ending], expect=Accepted(good)
     )

@@ -9,11 +9,13 @@ from looplab.scripted import cut, reply, say, text, thinking, tool_use, truncate
 
 from .diagnoses import DIAGNOSES, each_call_runs_once, stop_of
 from .plays import (
+    SUBMIT,
     Json,
     a_question,
     answering,
     billed,
     complaints,
+    find_picture,
     hand_in,
     one_after_another,
     sheet,
@@ -110,6 +112,20 @@ def a_repeat_among_other_answers(draw: Draw) -> Scenario:
     """With `give_up`, compare only the `Problems:` answers. A sheet that was accepted stands."""
     one, two, jam = complaints(draw, 1), complaints(draw, 2), OSError("the printer is jammed")
     return _rounds(draw, [[jam, one, "ok", two], [one, two, "Saved.", "ok"]], calls=2)
+
+
+def a_repeat_from_another_tool(draw: Draw) -> Scenario:
+    """With `give_up`, any tool's answer that begins with `Problems:` counts. A sheet stands."""
+    good, picture = sheet(draw, items=3), reply(tool_use("find_picture", {"word": topic(draw)}))
+    tools = [answering("Problems:\n- no such picture", like=find_picture), SUBMIT]
+    return Scenario(
+        play=teacher_asks(draw, give_up=True, tools=tools),
+        replies=[submit(good), picture, picture, READY],
+        calls=3,
+        expect=Accepted(good),
+        compare="prefix",
+        diagnoses=GIVING_UP,
+    )
 
 
 def problems_that_change(draw: Draw) -> Scenario:
@@ -217,7 +233,7 @@ def tool_calls_on_a_stream(draw: Draw) -> Scenario:
     good = sheet(draw, items=3)
     replies, total = billed(draw, [submit(sheet(draw, 9), sheet(draw, 10)), submit(good), READY])
     return Scenario(
-        play=teacher_asks(draw, part="all", stream=True),
+        play=teacher_asks(draw, part="all", stream=True, follow_up=True),
         replies=replies,
         expect=Report(Accepted(good), total),
         facts=ON_A_STREAM,
@@ -235,9 +251,9 @@ def odd_calls_on_a_stream(draw: Draw) -> Scenario:
         replies=[
             reply(thinking(), *search, *calls, text("That is all.")),
             reply(same),
-            say(question),
+            reply(text("One thing. "), thinking(), text(question)),
         ],
-        expect=Question(question),
+        expect=Question(f"One thing. {question}"),
         facts=ON_A_STREAM,
         diagnoses=DIAGNOSES,
     )

@@ -410,6 +410,33 @@ WRONG = [
         {SHOWN: 'getattr(event.content_block, "input", None)'},
     ),
     Wrong("borrows the list and puts it back", "2", "nothing to undo", borrowing("else")),
+    Wrong("sends an error's first argument", "4", "no such font", {"{error}": "{error.args[0]}"}),
+    Wrong(
+        "lets a tool's SDK error rise",
+        "4",
+        "the checker is down",
+        {
+            CONSTANT: CONSTANT + "from anthropic import AnthropicError\n",
+            "    except Exception": "    except AnthropicError:\n        raise\n"
+            "    except Exception",
+        },
+    ),
+    Wrong(
+        "counts only one tool's problems",
+        "A",
+        "does not give up",
+        {
+            'for answer in answers if answer.startswith("Problems:")': "for call, answer in"
+            ' zip(calls, answers) if call.name == "submit_worksheet" and "Problems:" == answer[:9]'
+        },
+    ),
+    Wrong(
+        "changes the argument on a stream",
+        "B",
+        "changed the caller's",
+        {"list(messages),": "messages if show else list(messages),"},
+        read="send-the-results-back",
+    ),
 ]
 
 RIGHT = [
