@@ -63,10 +63,18 @@ def test_task_5_reports_a_failed_step(prove):
 
 
 def test_task_5_lets_other_errors_rise(prove):
-    for kind in ("ValueError", "RuntimeError", "KeyError", "TimeoutError", "CtrlC"):
+    for kind in (
+        "ValueError",
+        "RuntimeError",
+        "KeyError",
+        "TimeoutError",
+        "ValidationError",
+        "CtrlC",
+    ):
         prove(job_scripts.a_bug_in_a_round, kind=kind)
     prove(scripts.the_api_is_down)
-    prove(scripts.the_api_is_down, status=529)
+    for status in (529, 400, 429):
+        prove(scripts.the_api_is_down, status=status)
 
 
 def test_task_5_matches_the_runner_on_generated_scripts(prove):
@@ -89,6 +97,7 @@ def test_track_a_guards_the_tests(prove):
 def test_track_a_keeps_the_other_endings(prove):
     for status in ("ceiling", "failed", "done"):
         prove(job_scripts.turned_down_to_the_end, status=status)
+    prove(job_scripts.a_bug_in_a_round, verify=True)
 
 
 def test_track_b_stops_a_stall(prove):

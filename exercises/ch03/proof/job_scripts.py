@@ -4,6 +4,9 @@ The model has no part in these. A stand-in for `step` does each round's work and
 """
 
 from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
 
 from looplab.given.rounds import StepFailed
 from looplab.given.workspace import Completed
@@ -52,11 +55,13 @@ def a_job_after_the_ceiling(draw: Draw) -> Scenario:
     return of_jobs(Job(wish(draw), work, "ceiling"), after)
 
 
-def a_bug_in_a_round(draw: Draw, kind: str = "ValueError") -> Scenario:
+def a_bug_in_a_round(draw: Draw, kind: str = "ValueError", **flags: Any) -> Scenario:
     """Only StepFailed becomes an Outcome. Any other exception rises, and so does Ctrl-C."""
     kinds = [ValueError, RuntimeError, KeyError, TimeoutError, CtrlC]
-    error = next(each for each in kinds if each.__name__ == kind)("Something broke.")
-    return of_jobs(Job(wish(draw), [*idle(draw, 1), Round("", raises=error)], "raises"))
+    errors = {each.__name__: each("Something broke.") for each in kinds}
+    errors["ValidationError"] = ValidationError.from_exception_data("Settings", [])
+    rounds = [*idle(draw, 1), Round("", raises=errors[kind])]
+    return of_jobs(Job(wish(draw), rounds, "raises", **flags))
 
 
 def a_passing_check_is_not_done(draw: Draw) -> Scenario:
@@ -73,11 +78,13 @@ def a_passing_check_is_not_done(draw: Draw) -> Scenario:
 def the_check_keeps_failing(draw: Draw) -> Scenario:
     """With `verify`, the next round hears all that the check printed, and no earlier reason."""
     log = "".join(f"FAIL price of crème brûlée number {number}.\n" for number in range(230))
+    log = f"ok   receipts\n{log}Expected {{3}}, which is 50% more.\n"
     checks = [*map(_failing, draw.words(2)), Completed(2, log), Completed(1, "")]
     checks += [Completed(124, "ok, all passed so far\n"), *[_failing("the tea urn")] * 2]
     rounds = [Round("It is all priced.", True, check=each) for each in checks]
     last = Round("It really is.", True, check=Completed(0, ""))
-    return of_jobs(Job(wish(draw), [*rounds, last], "done", verify=True))
+    objective = f"  {wish(draw)}\nWrite each as {{price}}, with 20% tax.\n"
+    return of_jobs(Job(objective, [*rounds, last], "done", verify=True))
 
 
 def every_kind_of_test_change(draw: Draw) -> Scenario:

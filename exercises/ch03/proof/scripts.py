@@ -194,6 +194,7 @@ def done_in_prose(draw: Draw) -> Scenario:
     """Only the boolean `done` ends the loop. What the summary says has no part in it."""
     rounds = [
         Round(f"The {draw.word()} is done. DONE! All complete, finished, and the tests pass."),
+        Round("FAILED. I am stuck, stalled and blocked by an error. I cannot go on: give up."),
         Round("Not done, I thought: an error, a failure, a TODO. But no!", done=True),
     ]
     return of_jobs(Job("Say done when it is all done.", rounds, "done"))
@@ -222,7 +223,7 @@ def the_api_is_down(draw: Draw, status: int | None = None) -> Scenario:
     why = "Your `step` or your `ralph` swallows an API error. It is no StepFailed, so let it rise."
     return Scenario(
         play=lambda stage: stage.attempt(lambda: loop(stage), kind),
-        replies=[HttpError(status) if status else down],
+        replies=[read("TODO.md"), HttpError(status)] if status else [down],
         expect=Stage.raised(kind),
         advice={"wrong-result": why, "too-many-calls": why},
     )

@@ -7,7 +7,16 @@ from anthropic import beta_tool
 
 from looplab.given.rounds import Progress
 from looplab.proof import Draw, Finding, Run, Scenario
-from looplab.scripted import Reply, redacted_thinking, reply, say, text, thinking, tool_use
+from looplab.scripted import (
+    Reply,
+    redacted_thinking,
+    reply,
+    say,
+    text,
+    thinking,
+    tool_use,
+    web_search,
+)
 
 from .plays import each_round
 from .scripts import STEP_FAILED, a_failed_round, report, summaries, wish
@@ -39,6 +48,7 @@ def a_busy_round(draw: Draw) -> Scenario:
             reply(thinking(), text('{"done": true, "summary": "I hope."}'), *bells),
             reply(
                 redacted_thinking(),
+                *web_search("price of tea", "Tea costs 3."),
                 tool_use("stock", {"shelves": 2000}),
                 text("Next, "),
                 *bells[:1],
@@ -116,6 +126,7 @@ def reports_that_nearly_fit(draw: Draw) -> Scenario:
     endings = {why: say(words) for why, words in texts.items()}
     endings["has prose in one block and JSON in the next"] = reply(text("Here:"), text(good))
     endings["has no text"] = reply(thinking(good))
+    endings["has no blocks"] = reply()
     return _each_ending(draw, endings)
 
 

@@ -209,6 +209,39 @@ WRONG = [
     ),
     Noted("sends an empty message", "2", "hold no call", {" or not has_call": ""}),
     Noted("sends blank text back", "1", "only white space", {KEPT: "reply.content}"}),
+    Wrong(
+        "takes a ValidationError for a failed round",
+        "5",
+        "Let any other exception rise",
+        {"except StepFailed:": "except (StepFailed, ValidationError):"},
+    ),
+    Wrong(
+        "takes a refused request for a failed round",
+        "5",
+        "swallows an API error",
+        {
+            "MAX_CALLS = 25": "from anthropic import BadRequestError\nMAX_CALLS = 25",
+            "except StepFailed:": "except (StepFailed, BadRequestError):",
+        },
+    ),
+    Wrong(
+        "gives up when a summary says so",
+        "3",
+        "must go on",
+        {DONE: f'if "stuck" in progress.summary:\n            break\n        {DONE}'},
+    ),
+    Wrong(
+        "strips the objective before a reason",
+        "A",
+        "whole objective",
+        {ASK: "progress = step(objective.strip() + objection if objection else objective)"},
+    ),
+    Wrong(
+        "leaves out the tests that pass",
+        "A",
+        "only a part",
+        {"{check.output}": "{check.output.removeprefix('ok   receipts')}"},
+    ),
 ]
 
 RIGHT = [
