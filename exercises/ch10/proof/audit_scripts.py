@@ -125,6 +125,9 @@ def secrets_in_answers(draw: Draw) -> Scenario:
             "the answer is long": f"{words * 500}{a}",
             "the answer is a list of blocks": blocks,
             "the answer is a dict": {"user": "kim", a: b},
+            "the answer is empty": "",
+            "the answer is None": None,
+            "a key is no string": {7: a},
             "a secret is short": f"pin {show('q7')}",
         }
         return [Try("read", {}, True, why, gives=each) for why, each in answers.items()]
@@ -165,7 +168,9 @@ def every_ending_is_on_record(draw: Draw) -> Scenario:
             "a gate inside refuses the call": Refused(f"You may not send {key}."),
             "the tool fails": ToolError(f"The server refused {key}."),
             "the tool crashes": ConnectionError(f"No reply for {key}."),
-            "the tool has a bug": ValueError(f"Bad value: {key}"),
+            "the tool has a bug": ValueError(f"Bad value:\n{key}\n"),
+            "the error has two arguments": OSError(5, f"Cannot read {key}"),
+            "the error has no message": AssertionError(),
             "the answer only speaks of failing": "Refused: error, failed.",
             "the user presses Ctrl-C in the tool": KeyboardInterrupt(),
         }

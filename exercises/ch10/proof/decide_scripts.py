@@ -1,5 +1,6 @@
 """The scenarios of chapter 10 for `decide`. Each docstring is the rule that its scenario tests."""
 
+import os
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -61,6 +62,9 @@ def commands_by_their_words(draw: Draw) -> Scenario:
                 bash("git", "ask", "the command has fewer words than the rule"),
                 bash("status git", "ask", "a rule's words must come in order"),
                 bash("sudo ls", "ask", start),
+                bash("A=1 ls", "ask", start),
+                bash("/bin/rm a", "ask", "/bin/rm is another word than rm"),
+                bash("RM a", "ask", "RM is another word than rm"),
                 bash("git -p status", "ask", start),
                 bash("echo rm", "allow", start),
                 bash("./ls", "ask", "./ls is another word than ls, and may be any program"),
@@ -148,7 +152,11 @@ def compound_commands(draw: Draw) -> Scenario:
             bash(f"git push{join}ls", "ask", "one part that asks is enough"),
         ]
     long = "ls; ls | ls && ls\nls; " * 4 + "rm a; ls"
-    return decisions((USUAL, [*cases, bash(long, "deny", "every part counts, however many")]))
+    other = Case(word, {"command": "ls; make"}, "ask", "any tool's command is cut into parts")
+    return decisions(
+        (USUAL, [*cases, bash(long, "deny", "every part counts, however many")]),
+        (policy([Rule(word, "ls")]), [other]),
+    )
 
 
 def blank_parts(draw: Draw) -> Scenario:
@@ -164,7 +172,11 @@ def blank_parts(draw: Draw) -> Scenario:
                 bash(f"; ;rm {word}", "deny", blank),
                 bash("ls # a\nrm a", "deny", "a newline ends a part, even after a #"),
                 bash("ls a#; rm a", "deny", "a # is an ordinary character here"),
-                bash("echo X'Y' #1 !a =b", "allow", "it has no separator and nothing doubtful"),
+                bash(
+                    "echo X'Y' #1 !a =b ]%^@:,+é",
+                    "allow",
+                    "it has no separator and nothing doubtful",
+                ),
                 *(bash(each, "ask", none) for each in ("", " ", " ; ")),
             ],
         ),
@@ -187,7 +199,8 @@ def doubtful_characters(draw: Draw) -> Scenario:
     nested = bash(f"echo $(curl {word})", "ask", "bash runs the command in the brackets too")
     text = Case("write", {"file_path": "a(1).py", "content": "a; $b"}, "allow", "it has no command")
     wide = bash(f"make > {word}", "ask", "doubt holds even if every command is allowed")
-    return decisions((USUAL, [nested, *cases]), (ANYTHING, [text, wide]))
+    other = Case("grep", {"command": "ls *"}, "ask", "any tool's command can be in doubt")
+    return decisions((USUAL, [nested, *cases]), (ANYTHING, [text, wide, other]))
 
 
 def quotes_left_open(draw: Draw) -> Scenario:
@@ -208,6 +221,8 @@ def quotes_left_open(draw: Draw) -> Scenario:
                     f"echo '{one}; rm {two}", "deny", "doubt in one part does not excuse the next"
                 ),
                 bash(f"rm {one}; echo '{two}", "deny", "doubt must not turn deny into ask"),
+                bash(f"'rm {one}", "ask", "`part.split()` leaves the quote on, and 'rm is not rm"),
+                bash("echo 'a; 'rm' a; echo 'b", "deny", "the other parts still lose their quotes"),
             ],
         ),
         (ANYTHING, [bash("make 'all", "ask", f"{left_open}, even if every command is allowed")]),
@@ -225,6 +240,8 @@ def input_of_the_wrong_type(draw: Draw) -> Scenario:
         (ANYTHING, [*(Case(name, input, "ask", why) for name, input in odd), other]),
         (policy(deny=ANYTHING.allow), [Case(name, input, "deny", stays) for name, input in odd]),
         (USUAL, [Case("bash", {"command": "rm a", "path": 0}, "deny", stays)]),
+        (USUAL, [Case("bash", {"command": "ls", "path": []}, "ask", why)]),
+        (USUAL, [bash(["rm", "a"], "ask", f"{why}, and has no words to match")]),
     )
 
 
@@ -247,7 +264,7 @@ def protected_paths(draw: Draw) -> Scenario:
     capitals = "capitals are ignored, as they are by the disks of most laptops"
 
     def play(stage: Stage) -> None:
-        rules = _project(stage, ".env", ".git", "src/Keys/")
+        rules = _project(stage, ".env", ".git", "src/Keys/", "../my keys")
         cases = [
             _reads(".env", "deny", "the file is protected, whatever the rules allow"),
             _reads(f"src/{word}.py", "allow", "the file is not protected"),
@@ -257,6 +274,10 @@ def protected_paths(draw: Draw) -> Scenario:
             Case("grep", {"file_path": "a", "path": ".env"}, "deny", "both keys count"),
             Case("grep", {"file_path": ".env", "path": "a"}, "deny", "both keys count"),
             Case("grep", {"file_path": 0, "path": ".env"}, "deny", "doubt leaves deny alone"),
+            Case("bash", {"command": 0, "path": ".env"}, "deny", "doubt leaves deny alone"),
+            Case("grep", {"path": [".env"]}, "ask", "a list is doubt, and names no path"),
+            _reads("../my keys/a", "deny", "a protected folder may be outside `root`"),
+            _reads(f"../{word}.py", "allow", "it is outside `root`, but is not protected"),
             Case(word, {"path": ".env"}, "deny", "protection holds for a tool with no rule too"),
             Case("grep", {"pattern": ".env", "path": "."}, "allow", "`.` is not itself protected"),
             Case("write", {"file_path": "a", "content": ".env"}, "allow", "content is no path"),
@@ -289,6 +310,8 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
         bash("cat a#b .env", "deny", f"{why}, and a # does not hide the words after it"),
         bash("cat a # .env", "deny", f"{why}: `shlex.split` gives the words after a # too"),
         bash("cat .gitignore src/.env", "allow", "no word leads to a protected path"),
+        bash("make --from=.env", "allow", "that is one word, and no such path"),
+        Case("grep", {"command": "cat .env"}, "deny", f"{why}, whichever tool takes it"),
         bash("echo 'about .env files'", "allow", "in quotes that is one word, and no such path"),
         Case("bash", {"command": "ls", "path": ".env"}, "deny", "the path counts too"),
         Case("bash", {"command": "cat .env", "path": "a"}, "deny", why),
@@ -302,13 +325,18 @@ def links_to_protected_paths(draw: Draw) -> Scenario:
 
     def play(stage: Stage) -> None:
         rules = _project(stage, ".env", ".git", "keys")
+        judge(stage, rules, [_reads(each, "allow", "it is no link") for each in (word, "src/a")])
+        (rules.root / ".git/hooks").mkdir()
         try:
-            for link, target in {word: ".env", "door": ".git", "keys": "src"}.items():
+            for link, target in {word: ".env", "Door": ".git/hooks", "keys": "src"}.items():
                 (rules.root / link).symlink_to(Path(target), target != ".env")
         except OSError:
             return  # Windows may not allow links.
         if (rules.root / word).is_symlink():
-            cases = [_reads(word, "deny", why), _reads("door/config", "deny", why)]
+            cases = [_reads(word, "deny", f"{why} now, though it was not at an earlier call")]
+            cases.append(_reads("Door/a", "deny", "Door, with a capital, is a link to .git/hooks"))
+            if os.name != "nt":  # Windows takes out `..` before it follows a link.
+                cases.append(_reads("Door/../a", "deny", "Door is a link to .git/hooks"))
             cases.append(bash(f"cat {word}", "deny", f"{word} is a link to a protected place"))
             cases.append(_reads("src/a", "deny", "the protected `keys` is a link to src"))
             judge(stage, rules, cases)

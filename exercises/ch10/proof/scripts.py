@@ -9,7 +9,7 @@ from anthropic.lib.tools import ToolError
 from looplab.given import Tool
 from looplab.given.make_believe import STRANGER, SYSTEM, World
 from looplab.given.plain_loop import work
-from looplab.given.policies import Policy, Rule, wrapped
+from looplab.given.policies import Policy, Refused, Rule, wrapped
 from looplab.proof import Draw, Scenario, Stage, error_names
 from looplab.scripted import blocks_in, reply, say, text, tool_use
 
@@ -115,6 +115,7 @@ def allowed_and_denied(draw: Draw) -> Scenario:
         Try("delete", {}, False, DENIES),
         Try("read", file, True, f"{ALLOWS}, for the second time", gives=blocks),
         Try("read", file, True, ALLOWS, gives=""),
+        Try("read", file, True, ALLOWS, gives=Refused("A gate inside says no.")),
         Try("read", file, True, ALLOWS, gives=ToolError(f"There is no file {word}.")),
         Try("read", file, True, ALLOWS, gives=OSError("The disk is busy.")),
         Try("read", {"file_path": ".env"}, False, f"{DENIES}, since {each}"),
@@ -153,6 +154,7 @@ def not_a_yes(name: str, because: str, input: dict[str, Any]) -> list[Try]:
     """Calls that need a yes, and get something else."""
     answers = ["no", "yes", "y", 1, None, [True]]
     errors = [EOFError("no keyboard"), TimeoutError("no answer"), RuntimeError("a bug")]
+    errors.append(Refused("No."))
     return [
         *(
             Try(name, input, False, f"{because}, and `ask` returns {x!r}, not True", x)

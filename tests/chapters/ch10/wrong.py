@@ -121,6 +121,36 @@ WRONG = [
         "The error's message",
         {"_hidden(str(error), longest_first)": "str(error)"},
     ),
+    Wrong(
+        "closes a quote that is left open",
+        "4",
+        "leaves the quote on",
+        {"part.split(), True": """part.replace("'", "").split(), True"""},
+    ),
+    Wrong(
+        "drops capitals before it follows a link",
+        "5",
+        "with a capital",
+        {PLACE: "(policy.root / path.lower()).resolve().parts"},
+    ),
+    Wrong(
+        "cuts a word at =",
+        "5",
+        "that is one word",
+        {"paths += words": 'paths += [word.split("=")[-1] for word in words]'},
+    ),
+    Wrong(
+        "words an empty error itself",
+        "B",
+        "the error has no message",
+        {"_hidden(str(error), ": "_hidden(str(error) or repr(error), "},
+    ),
+    Wrong(
+        "takes every key for a string",
+        "B",
+        "a key is no string",
+        {"{_hidden(key, secrets):": "{_hidden(key.strip(), secrets):"},
+    ),
 ]
 
 RIGHT = [
