@@ -34,7 +34,7 @@ def history_of(records: list[Json]) -> list[Json]:
     """A journal's records as a history that can be sent. `records` is left as it was.
 
     A record is a message whose content is a list of blocks. A reply's results are the records that
-    follow it, one each, in the order of its tool calls. The last of them may be missing, or all.
+    follow it, one each, in the order of its tool calls. They may stop early, or never begin.
 
     Each call with no result gets `error_result(id, INTERRUPTED)`, where its result should have
     been. Then neighbours with the same role become one message.

@@ -14,8 +14,12 @@ class Killed(BaseException):
     """Stands for `kill -9`. Whatever the agent does about it comes too late."""
 
 
-class Bug(ConnectionError, RuntimeError, ValueError, AnthropicError):
-    """A mistake in one of the parts. It is of many kinds, and the agent must hide none of them."""
+# Mistakes in the parts, which the agent must not hide. Each has one base class, since only one
+# reaches a module under the grader.
+KINDS = (ConnectionError, EOFError, TimeoutError, RuntimeError, ValueError, AnthropicError)
+BUGS: dict[str, type[BaseException]] = {
+    kind.__name__: type(f"Bug{kind.__name__}", (kind,), {}) for kind in KINDS
+}
 
 
 @beta_tool

@@ -24,15 +24,17 @@ from looplab.given.agents import (
 from looplab.given.journals import SUMMARISE
 from looplab.given.policies import wrapped
 from looplab.given.streams import Show, StreamCut, Text
-from looplab.proof import Stage, contrast, plain
+from looplab.proof import Stage, contrast, count, plain
 from looplab.scripted import text
 
-from .props import TOOLS, Bug, Killed
+from .props import BUGS, TOOLS, Killed
 from .story import RAISED, Said, Step, Story, Turn
 from .wording import MISSHAPEN, blocks_of, difference, less_interrupted, normal
 
 ONE_TOKEN = Message.construct(usage=Usage(input_tokens=1, output_tokens=0))
 DELEGATE = delegate_tool(lambda task, names: "")  # Only its definition is used.
+SCRIPTED: tuple[type[BaseException], ...] = (*RAISED.values(), APIError, StreamCut)
+PREPARED_SINCE = {"done": 0, "stopped": 0, "budget": 1}  # Runs of `prepare` after the last call.
 
 
 def screen(stage: Stage) -> Show:
@@ -63,7 +65,7 @@ class Referee:
         words = [turn.words] if turn.words else []
         try:
             outcome = self.stage.returned(self.stage.student.turn(self.parts, *words), Outcome)
-        except (Killed, Bug, KeyboardInterrupt, APIError, StreamCut) as error:
+        except SCRIPTED as error:
             name = type(error).__name__
             self.dead = False
             self._take("end", f"lets {name} out of `turn`", lambda step: step.about == name)
@@ -75,6 +77,13 @@ class Referee:
             f"returns the ending {outcome.ending!r}",
             lambda step: getattr(step.about, "ending", None) == outcome.ending,
         )
+        if outcome.ending in PREPARED_SINCE and self.prepared != PREPARED_SINCE[outcome.ending]:
+            self._stop(
+                "not-prepared",
+                f"After {step.after}, your code ran `parts.prepare` "
+                f"{count(self.prepared, 'time')}, and returned {outcome.ending!r}. It must run "
+                "once before each look at the wallet, and only when the model owes a reply.",
+            )
         want = self.error if outcome.ending == "error" else step.about.text
         if outcome.text != want and (want.strip() or outcome.text != ""):
             self._stop("wrong-result", contrast(want, plain(outcome.text), "The outcome's text"))
@@ -117,7 +126,7 @@ class Referee:
             streams = self.story.calm == inf or step.blow not in ("", "lost connection")
             reply = (asking(self.stage.client) if streams else self._at_once)(history, tools, show)
         except (APIError, StreamCut) as error:
-            if step.blow == "bug":  # The SDK has taken it for a lost connection.
+            if step.blow in BUGS:  # The SDK has taken it for a lost connection.
                 self._strike(step)
             self.error = str(error)
             if refusal := self.stage.model.calls[-1].refusal:
@@ -143,7 +152,7 @@ class Referee:
 
     def _allow(self, name: str, input: Json) -> bool:
         self._check_alive()
-        if name not in self.steps[0].tools or "allow" in self.story.optional:
+        if "allow" in self.story.optional:
             return True
         did = f"asks `parts.allow` about `{name}`"
         step = self._take("question", did, lambda step: step.about["name"] == name)
@@ -187,6 +196,8 @@ class Referee:
         want, got = self._journals(step)
         if wrong := difference(want[: len(got)], got, "the journal"):
             wrong = difference(want, got, "the journal") or wrong
+            if step.kind == "question" and len(got) > len(want) and "tool_use_id" in got[-1][1]:
+                wrong += f" {_duty(step)}"
             self._stop("wrong-record", f"After {step.after}, {wrong}")
         if step.kind == "save" and len(got) == len(want):
             self._strike(self._take("save", "saves it"))
@@ -236,7 +247,7 @@ class Referee:
     def _strike(self, step: Step) -> None:
         if step.blow:
             self.dead = step.blow == "kill"
-            self.error = "This is part of the scenario."
+            self.error = "" if step.kind == "question" else "This is part of\nthe scenario. " * 9
             raise RAISED.get(step.blow, StreamCut)(self.error)
 
     def _check_alive(self) -> None:

@@ -4,13 +4,20 @@ from looplab.proof import Draw, Scenario
 from looplab.scripted import text, thinking, tool_use
 
 from .plays import told
-from .props import a_project, edits, reads, runs
+from .props import BUGS, a_project, edits, reads, runs
 from .story import API_FAULTS, Story
 
 LATER = ("allow", "wallet")
 SEALED = {"type": "redacted_thinking", "data": "c2VhbGVk"}
 SEARCH = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"q": "a"}}
 FOUND = {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []}
+CITATION = {
+    "type": "web_search_result_location",
+    "url": "https://example.invalid",
+    "title": "A page",
+    "cited_text": "a",
+    "encrypted_index": "YQ==",
+}
 MOMENTS = ("call 1", "save 2", "tool 2", "save 3", "save 6")
 
 
@@ -55,7 +62,7 @@ def the_user_says_no(draw: Draw) -> Scenario:
     with story.turn():
         story.works(edits(project), reads(project), runs(), denied=[0])
         story.works(edits(project), runs(), runs(), runs(), denied=[2])
-        story.works(runs(), denied=[0])
+        story.works(runs(), tool_use(draw.word(), {}), denied=[0, 1])
         story.answers()
     return told(story)
 
@@ -92,7 +99,8 @@ def a_paused_turn(draw: Draw) -> Scenario:
     with story.turn():
         story.pauses()
         story.replies_with([thinking(""), SEARCH], "pause_turn")
-        story.replies_with([thinking(""), FOUND, text(draw.sentence())], "end_turn")
+        cited = {**text(draw.sentence()), "citations": [CITATION]}
+        story.replies_with([thinking(""), FOUND, cited], "end_turn")
     return told(story)
 
 
@@ -120,12 +128,12 @@ def replies_that_are_cut_off(draw: Draw) -> Scenario:
 def a_reply_that_stops(draw: Draw) -> Scenario:
     """Any other stop ends the turn as "stopped". The reply is charged, and is not saved."""
     story = Story(draw)
-    for reason in ("refusal", "model_context_window_exceeded", "tool_use"):
+    for reason in ("refusal", "stop_sequence", "model_context_window_exceeded", "tool_use"):
         with story.turn():
             call = [] if reason == "tool_use" else [runs()]
             story.replies_with([text(draw.sentence()), *call], reason, [])
     with story.turn():
-        story.replies_with([], "refusal", [])
+        story.replies_with([], f"{draw.word()}_limit", [])
     with story.turn():
         story.answers()
     return told(story)
@@ -139,6 +147,7 @@ def blank_replies(draw: Draw) -> Scenario:
             story.replies_with(blocks, "end_turn", [])
     with story.turn():
         story.works(runs(), blank=True)
+        story.replies_with([text("\n"), runs()], "max_tokens", [])
         story.replies_with([SEALED, words, text("\t"), runs()], "pause_turn", [SEALED, words])
         story.replies_with([words, text(" "), runs()], "end_turn", [words])
     return told(story)
@@ -151,6 +160,8 @@ def the_api_fails(draw: Draw) -> Scenario:
         with story.turn(words, blow=fault, at=f"call {1 + (number % 3 == 2)}"):
             story.works(runs())
             story.answers()
+    with story.turn(blow="cut stream", at="question 1"):
+        story.works(runs())
     with story.turn(blow="cut stream", at="prepare 1"):
         story.is_prepared()
     with story.turn():
@@ -175,11 +186,12 @@ def ctrl_c_at_every_step(draw: Draw) -> Scenario:
 def a_bug_in_a_part(draw: Draw) -> Scenario:
     """Catch APIError, StreamCut and KeyboardInterrupt, and nothing else. A hidden bug stays."""
     story = Story(draw)
-    for moment in ("call 1", "question 1", "save 3"):
-        with story.turn(blow="bug", at=moment):
+    for bug, moment in zip(BUGS, ("call 1", "question 1", "save 3"), strict=False):
+        with story.turn(blow=bug, at=moment):
             story.works(runs())
-    with story.turn(blow="bug", at="prepare 1"):
-        story.is_prepared()
+    for bug in BUGS:
+        with story.turn(blow=bug, at="prepare 1"):
+            story.is_prepared()
     return told(story)
 
 
@@ -232,7 +244,8 @@ def a_long_turn(draw: Draw) -> Scenario:
     """Only the wallet limits a turn. There is no cap on calls, pauses or repeats."""
     story = Story(draw)
     with story.turn():
-        for _ in range(30):
+        story.replies_with([thinking("Hm.")], "pause_turn", [])
+        for _ in range(29):
             story.replies_with([], "pause_turn", [])
         for _ in range(11):
             story.replies_with([], "max_tokens", [])

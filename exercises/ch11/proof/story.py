@@ -34,11 +34,11 @@ from looplab.scripted import (
     tool_use,
 )
 
-from .props import TOOLS, Bug, Killed
+from .props import BUGS, TOOLS, Killed
 
 Said = tuple[str, Json]  # A block, with the role of its message.
 
-RAISED: dict[str, type[BaseException]] = {"Ctrl-C": KeyboardInterrupt, "kill": Killed, "bug": Bug}
+RAISED: dict[str, type[BaseException]] = {"Ctrl-C": KeyboardInterrupt, "kill": Killed, **BUGS}
 API_FAULTS = ("HTTP 529", "cut stream", "HTTP 400", "lost connection", "error event", "HTTP 401")
 
 
@@ -135,9 +135,15 @@ class Story:
     ) -> None:
         """A reply that calls tools. The user says no to those whose places are in `denied`."""
         for place, call in enumerate(self._calls_for(calls, "\n\n" if blank else saying)):
-            if self._may_run(call, place not in denied):
+            name = call["name"]
+            if not self._may_run(call, place not in denied):
+                continue
+            if name in self.tools:
                 self._step("tool", call)
-                self._result(call, _result_of(call), f"`{call['name']}` ran")
+                self._result(call, _result_of(call), f"`{name}` ran")
+            else:
+                missing = error_result(call["id"], name)
+                self._result(call, missing, f"a call to a missing tool, {name}")
 
     def pauses(self) -> None:
         self.replies_with([self._thought(), text(self.draw.sentence())], "pause_turn")
@@ -194,7 +200,7 @@ class Story:
     @contextmanager
     def delegates(self, names: list[str], gets: list[str]) -> Iterator[None]:
         """The model asks for a subagent with the tools `names`. Inside, say what that one does."""
-        task = self.draw.sentence()
+        task = self.draw.sentence(end=".\n")
         [call] = self._calls_for([tool_use("delegate", {"task": task, "tools": names})], "")
         self._may_run(call, True)
         self._step("tool", call)
@@ -232,9 +238,6 @@ class Story:
 
     def _may_run(self, call: Json, allowed: bool) -> bool:
         name = call["name"]
-        if name not in self.tools:  # Whether to ask about a tool that is not there is free.
-            self._result(call, error_result(call["id"], name), f"a call to a missing tool, {name}")
-            return False
         if "allow" in self.optional:
             return True
         self._step("question", call, allowed)

@@ -76,6 +76,8 @@ def summaries_that_fail(draw: Draw) -> Scenario:
         story.works(runs())
         story.is_summarised(say(draw.sentence(), stop_reason="refusal"))
         story.works(runs())
+        story.is_summarised(say(draw.sentence(), stop_reason="pause_turn"))
+        story.works(runs())
         story.is_summarised(say(" \n"))
         story.works(runs())
         story.is_summarised(reply(text(draw.sentence()), runs()))
@@ -93,7 +95,7 @@ def a_subagent_reports(draw: Draw) -> Scenario:
             story.works(reads(project))
             story.answers(f" {draw.sentence()}\n" * 200)
         with story.delegates([], gets=[]):
-            story.answers()
+            story.replies_with([], "end_turn", [])
         story.answers()
     return told(story)
 
@@ -103,7 +105,8 @@ def a_subagent_wants_more(draw: Draw) -> Scenario:
     story, project = Story(draw, ALL), a_project(draw)
     with story.turn():
         story.works(edits(project), denied=[0])
-        with story.delegates(["edit", "delegate", "bash_as_root", "rea", "edit"], gets=["edit"]):
+        names = ["edit", "delegate", "bash_as_root", "rea", "READ", "edit"]
+        with story.delegates(names, gets=["edit"]):
             story.works(edits(project), runs(), denied=[0])
             story.answers()
         story.works(runs())

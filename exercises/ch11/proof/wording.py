@@ -77,8 +77,8 @@ def _words(block: Json) -> str:
 
 
 def _alike(wanted: Said, found: Said) -> bool:
-    """The scripted model checks signatures. An error may say more than its cause."""
+    """The scripted model checks signatures. A tool's error may say more than its cause."""
     want, got = wanted[1], found[1]
-    free = "content" if want.get("is_error") else "signature"
+    free = "content" if want.get("is_error") and _words(want) not in NAMED else "signature"
     rest = [{key: value for key, value in each.items() if key != free} for each in (want, got)]
     return wanted[0] == found[0] and rest[0] == rest[1] and _words(want) in _words(got)

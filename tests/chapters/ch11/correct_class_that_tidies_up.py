@@ -57,10 +57,10 @@ class Agent:
 
     def result_of(self, call):
         tools = {tool.name: tool for tool in self.parts.tools}
-        if call.name not in tools:
-            return error_result(call.id, f"Unknown tool: {call.name}")
         if not self.parts.allow(call.name, dict(call.input)):
             return error_result(call.id, agents.DENIED)
+        if call.name not in tools:
+            return error_result(call.id, f"Unknown tool: {call.name}")
         try:
             output = tools[call.name].call(call.input)
         except Exception as error:

@@ -16,6 +16,7 @@ WORDS = "        if words.strip():\n            parts.journal.append(said(words)
 SUBAGENT = "replace(parts, tools=tools, journal=MemoryJournal()"
 HAS_MORE = 'any(block.type not in ("thinking", "redacted_thinking") for block in blocks)'
 ALLOW = "not parts.allow(call.name, call.input)"
+ERROR = 'return Outcome("error", str(error)'
 
 WRONG = [
     Wrong(
@@ -64,7 +65,7 @@ WRONG = [
     Wrong(
         "looks in the wallet before prepare",
         "4",
-        "After the wallet became empty, your code calls the model",
+        "ran `parts.prepare` 0 times",
         {PREPARE + EMPTY: EMPTY + PREPARE},
     ),
     Wrong("saves a blank reply", "5", "holds a blank text block", {".text.strip()]": ".text]"}),
@@ -152,5 +153,56 @@ WRONG = [
         "B",
         "After the Ctrl-C",
         {"        raise KeyboardInterrupt\n": "        pass\n"},
+    ),
+    Wrong(
+        "does not ask about a tool that is not there",
+        "3",
+        "It must ask `parts.allow`",
+        {ALLOW: f"call.name in [tool.name for tool in parts.tools] and {ALLOW}"},
+    ),
+    Wrong("adds to DENIED", "3", "DENIED", {"call.id, DENIED)": "call.id, DENIED + call.name)"}),
+    Wrong(
+        "looks in the wallet before prepare as well",
+        "4",
+        "ran `parts.prepare` 0 times, and returned 'budget'",
+        {PREPARE: EMPTY + PREPARE},
+    ),
+    Wrong(
+        "takes a stop sequence for an answer",
+        "5",
+        "'stop_sequence'",
+        {'case "end_turn":': 'case "end_turn" | "stop_sequence":'},
+    ),
+    Wrong(
+        "keeps only the words of a text block",
+        "5",
+        "citations",
+        {"each.to_dict()": '{k: v for k, v in each.to_dict().items() if k != "citations"}'},
+    ),
+    Wrong("words an error itself", "6", "outcome's text", {ERROR: ERROR + ' or "Cut."'}),
+    Wrong("shortens an error", "6", "outcome's text", {ERROR: ERROR + "[:200]"}),
+    Wrong(
+        "takes a closed terminal for Ctrl-C",
+        "6",
+        "must not catch Bug",
+        {"except KeyboardInterrupt:": "except (KeyboardInterrupt, EOFError):"},
+    ),
+    Wrong(
+        "prepares with nothing to carry on",
+        "7",
+        "ran `parts.prepare` 1 time, and returned 'done'",
+        {'return Outcome("done")\n': 'return parts.prepare(parts) or Outcome("done")\n'},
+    ),
+    Wrong(
+        "keeps a paused summary",
+        "A",
+        "'pause_turn'",
+        {'stop_reason == "end_turn" and': 'stop_reason in ("end_turn", "pause_turn") and'},
+    ),
+    Wrong(
+        "speaks for a silent subagent",
+        "B",
+        "'Nothing.'",
+        {"return outcome.text": 'return outcome.text or "Nothing."'},
     ),
 ]
