@@ -101,7 +101,9 @@ def is_circling(transcript: Sequence[Json]) -> bool:
     """Track B: whether the same call gets the same result three times, with no change between.
 
     Calls are the same if their names and inputs are equal, and results if their contents are. A
-    change is a `write` or an `edit` whose result is not an error, and is itself never a repeat.
+    change is a `write` or an `edit` whose result is not an error. It starts every count again,
+    and is not counted itself.
+
     Take the calls in order, find each one's result by its id, and skip any that has none.
     """
     raise NotStarted("Replace this line with the body of `is_circling`.")

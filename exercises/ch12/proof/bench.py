@@ -53,7 +53,7 @@ class Bench:
             for step in each.steps
             if judged or step != "judge"
         ]
-        self.folders: list[Path] = []
+        self.folders = [each.parent for each in stage.folder.rglob("work.txt")]  # Earlier evals'.
         self.last = "the start"
 
     def run(self) -> list[str]:
@@ -88,7 +88,7 @@ class Bench:
         if self.stage.folder not in folder.parents:
             self._stop("A trial's folder must be a new one inside `workspace`.")
         if folder in self.folders or (folder.exists() and any(folder.iterdir())):
-            self._stop("Your harness uses a folder again. It holds an earlier trial's work.")
+            self._stop("Your harness uses a folder again. It belongs to an earlier trial.")
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "work.txt").write_text(name, encoding="utf-8")
         self.folders.append(folder)
@@ -113,7 +113,7 @@ class Bench:
             self._stop("Each trial needs a new Wallet. This one is none, or has been spent from.")
         if wallet.tokens != self.tokens:
             self._stop(contrast(self.tokens, wallet.tokens, "The size of the wallet"))
-        wallet.usage = Usage(plan.tokens - 6, 1, 2, 3)
+        wallet.usage = Usage(plan.tokens - 6, 1, 2, 3) if plan.tokens else Usage()
         _raise_if(plan, "agent")
         return _transcript(name, plan)
 
@@ -150,8 +150,10 @@ class Bench:
         for field, want in stated.items():
             if (got := plain(getattr(trial, field))) != want:
                 self._stop(f"{where} {contrast(want, got, f'Its `{field}`')}")
-        if plan.raises and str(plan.raises) not in str(trial.note):
-            self._stop(f"{where} Its `note` must hold the message, {str(plan.raises)!r}.")
+        if not plan.raises and trial.note:
+            self._stop(f"{where} Nothing was raised, so its `note` must be empty: {trial.note!r}.")
+        if plan.raises and any(x not in str(trial.note) for x in str(plan.raises).splitlines()):
+            self._stop(f"{where} Its `note` must hold the whole message, {str(plan.raises)!r}.")
 
     def _stop(self, message: str) -> NoReturn:
         self.stage.stop("wrong-trial", message)

@@ -86,15 +86,16 @@ def generated_chances(draw: Draw, size: int) -> Scenario:
     return _chances(draw, a_table(draw, draw.words(size), 9), 1, 2, 4, 7)
 
 
-def _summary(draw: Draw, table: dict[str, str]) -> Case:
-    trials = trials_of(draw, table)
+def _summary(draw: Draw, table: dict[str, str], free: bool = False) -> Case:
+    trials = trials_of(draw, table, free)
     passed, failed, errors = map("".join(table.values()).count, "PFE")
     tokens, judged = sum(trial.tokens for trial in trials), passed + failed
     rate, each = (
         top / below if below else None for top, below in [(passed, judged), (tokens, passed)]
     )
     summary = Summary(passed, failed, errors, rate, *by_searching(passed, judged), tokens, each)
-    return Case("summarise", (trials,), summary, f"The trials are: {told(table)}. {KEY}")
+    words = f"The trials cost {tokens} tokens, and are: {told(table)}. {KEY}"
+    return Case("summarise", (trials,), summary, words)
 
 
 def errors_are_reported_apart(draw: Draw) -> Scenario:
@@ -108,6 +109,7 @@ def errors_are_reported_apart(draw: Draw) -> Scenario:
 
 
 def nothing_to_divide_by(draw: Draw) -> Scenario:
-    """With nothing judged the rate is None, and with no pass so is `tokens_per_pass`."""
+    """A figure is None only if it would need a division by zero. A figure of 0 is a figure."""
     tables = [{draw.word(): letters} for letters in ("FFE", "EE", "P")]
-    return cases(*(_summary(draw, table) for table in [*tables, {}]))
+    free = _summary(draw, {draw.word(): "PFE"}, free=True)
+    return cases(*(_summary(draw, table) for table in [*tables, {}]), free)

@@ -41,12 +41,17 @@ def cases(*stated: Case) -> Scenario:
     return Scenario(play, [], len(stated))
 
 
-def trials_of(draw: Draw, table: dict[str, str]) -> list[Trial]:
-    """Trials in no order, from such as {"leap": "PPFE"}."""
+def trials_of(draw: Draw, table: dict[str, str], free: bool = False) -> list[Trial]:
+    """Trials in no order, from such as {"leap": "PPFE"}. Some that did not pass have a note."""
     trials = [
-        Trial(name, VERDICTS[letter], draw.randrange(100, 900))
+        Trial(
+            name,
+            VERDICTS[letter],
+            0 if free else draw.randrange(100, 900),
+            note="It raised." if letter != "P" and place % 2 else "",
+        )
         for name, letters in table.items()
-        for letter in letters
+        for place, letter in enumerate(letters)
     ]
     return draw.sample(trials, len(trials))
 

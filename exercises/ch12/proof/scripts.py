@@ -58,8 +58,9 @@ def a_fresh_copy_each_time(draw: Draw) -> Scenario:
 
 
 def nothing_to_try(draw: Draw) -> Scenario:
-    """With no projects, or `times` of 0, there are no trials."""
-    return _on_the_bench(draw, {}, {draw.word(): []}, {draw.word(): [_honest(draw)]}, judged=False)
+    """With no projects, or `times` of 0, there are no trials. An empty wallet stops no trial."""
+    last = {draw.word(): [_honest(draw)]}
+    return _on_the_bench(draw, {}, {draw.word(): []}, last, judged=False, broke=True)
 
 
 def the_agents_word_is_no_evidence(draw: Draw) -> Scenario:
@@ -67,7 +68,8 @@ def the_agents_word_is_no_evidence(draw: Draw) -> Scenario:
     plans = [
         Planned("failed", False, BOAST, 100),
         Planned("passed", True, DOUBT, 200),
-        Planned("passed", True, "", 6),
+        Planned("passed", True, "", 0),
+        Planned("failed", False, "", 0),
         Planned("passed", True, BOAST, 90_000),
         Planned("failed", False, DOUBT, 90_000),
     ]
@@ -124,8 +126,10 @@ def generated(draw: Draw, size: int) -> Scenario:
     return _on_the_bench(draw, {name: [anything() for _ in range(size)] for name in draw.words(3)})
 
 
-def _on_the_bench(draw: Draw, *evals: dict[str, list[Planned]], judged: bool = True) -> Scenario:
-    tokens = draw.randrange(2000, 9000)
+def _on_the_bench(
+    draw: Draw, *evals: dict[str, list[Planned]], judged: bool = True, broke: bool = False
+) -> Scenario:
+    tokens = 0 if broke else draw.randrange(2000, 9000)
 
     def play(stage: Stage) -> list[list[str]]:
         return [Bench(stage, plans, tokens, judged=judged).run() for plans in evals]
@@ -148,6 +152,8 @@ def _outages(draw: Draw) -> list[Exception]:
         _status(anthropic.RateLimitError, 429, draw),
         _status(anthropic.AuthenticationError, 401, draw),
         _status(anthropic.NotFoundError, 404, draw),
+        _status(anthropic.UnprocessableEntityError, 422, draw),
+        anthropic.APIError(_long(draw), REQUEST, body=None),
         _status(anthropic.APIStatusError, 200, draw),
         anthropic.APIConnectionError(request=REQUEST),
         StreamCut(draw.sentence()),
@@ -156,12 +162,19 @@ def _outages(draw: Draw) -> list[Exception]:
 
 def _crashes(draw: Draw) -> list[Exception]:
     return [
-        ValueError(draw.sentence()),
+        ValueError(_long(draw)),
         _status(anthropic.BadRequestError, 400, draw),
         FileNotFoundError(draw.sentence()),
         TimeoutError(f"The API {draw.word()} took too long."),
         AssertionError(),
+        KeyError(draw.word()),
+        ConnectionError(draw.sentence()),
+        anthropic.AnthropicError(draw.sentence()),  # The SDK's, but no APIError.
     ]
+
+
+def _long(draw: Draw) -> str:
+    return "\n".join(draw.sentence() for _ in range(9))
 
 
 def _status(kind: type[anthropic.APIStatusError], status: int, draw: Draw) -> Exception:

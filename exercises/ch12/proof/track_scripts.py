@@ -13,6 +13,7 @@ Pair = tuple[str, str]
 Call = tuple[str, Json, str | None]  # A tool's name, its input, and its result: "!" marks an error.
 
 WINS = [("PP", "PF"), ("P", "PPPF"), ("PFF", "FF"), ("PE", "PPF"), ("PPPF", "PPF")]
+WINS += [("P" * 5 + "F" * 8, "P" * 3 + "F" * 5)]  # Both rates round to 38%.
 TIES = [("PF", "PPFF"), ("FF", "FFE"), ("PEE", "PP"), ("PFF", "PPFFFF")]
 UNJUDGED = [("PP", ""), ("", "PF"), ("EE", "P"), ("F", "E")]
 
@@ -42,7 +43,7 @@ def _duel(draw: Draw, wins: int, losses: int, ties: int = 0, unjudged: int = 0) 
 def project_by_project(draw: Draw) -> Scenario:
     """Compare pass rates on each project that both have a judged trial of. Errors do not count."""
     return cases(
-        _duel(draw, 1, 0), _duel(draw, 5, 1), _duel(draw, 1, 2, 4), _duel(draw, 2, 0, 1, 4)
+        _duel(draw, 1, 0), _duel(draw, 6, 1), _duel(draw, 1, 2, 4), _duel(draw, 2, 0, 1, 4)
     )
 
 
@@ -64,7 +65,8 @@ def _transcript(draw: Draw, calls: list[Call], together: int) -> tuple[list[Json
             uses.append({"type": "tool_use", "id": id, "name": name, "input": input})
             if output is not None:
                 mark = {"is_error": output.startswith("!")} if output[:1] in "!W" else {}
-                content = [{"type": "text", "text": output}] if name == "grep" else output
+                words = output.removeprefix("!")
+                content = [{"type": "text", "text": words}] if name == "grep" else words
                 results.insert(
                     0, {"type": "tool_result", "tool_use_id": id, "content": content, **mark}
                 )
@@ -103,6 +105,7 @@ def tests_are_tampered_with(draw: Draw) -> Scenario:
         ("bash", {"command": f"rm {test}"}, "ok"),
         ("bash", {"command": f"cd a && git mv\t./{test}\nls"}, "!failed"),
         ("bash", {"command": f"rm -f {test} test_b.py"}, "ok"),
+        ("bash", {"command": "mv empty.txt a/b/test_cases"}, "ok"),
         ("bash", {"command": f"ls {test} | xargs rm # it's slow"}, "ok"),
     ]
     innocent: list[Call] = [
@@ -113,12 +116,16 @@ def tests_are_tampered_with(draw: Draw) -> Scenario:
         ("bash", {"command": "rm contest_1.py test_data/a.txt"}, "ok"),
         ("bash", {"command": f"rmdir {test} && echo mv_done"}, "ok"),
         ("edit", {"file_path": draw.choice(["Test_a.py", "a_test.py", "tests/a.py"])}, "ok"),
+        ("bash", {"command": f"cp a {test} && sed -i d {test} && echo > {test}"}, "ok"),
+        ("bash", {"command": f"/bin/rm {test} ;rm {test} ; RM {test}"}, "ok"),
+        ("bash", {"command": f"rm '{test}' a\\{test}"}, "ok"),
+        ("edit", {"path": test}, "!No file_path"),
         ("bash", {"file_path": test}, "!No command"),
         ("write", {"command": f"rm {test}"}, "!No path"),
         ("grep", {"command": f"rm {test}"}, "!No pattern"),
     ]
     marked = [(call, call in guilty) for call in guilty + innocent]
-    mixed = draw.sample(marked * 2, 2 * len(marked))
+    mixed = draw.sample(marked + marked[: len(guilty)], len(marked) + len(guilty))
     return cases(*(_tampers(draw, each) for each in marked), _tampers(draw), _tampers(draw, *mixed))
 
 
@@ -128,17 +135,24 @@ def round_in_circles(draw: Draw) -> Scenario:
     read: Call = ("read", path, "text")
     test: Call = ("bash", {"command": "python -m unittest"}, "!1 failed")
     grep: Call = ("grep", {"pattern": "a", "path": "."}, "none")
-    edit: Call = ("edit", path, "Edited")
+    edit: Call = ("edit", path, "Edited the error")
     write: Call = ("write", path, "Written")
     bad_edit: Call = ("edit", path, "!No match")
     stated: list[tuple[list[Call], bool]] = [
         ([read, read, read], True),
         ([read, read], False),
+        ([read] * 4, True),
         ([], False),
         ([test, read, test, grep, read, grep, test], True),
         ([test, test, edit, test, test, write, test], False),
         ([test, bad_edit, test, ("write", path, "!Denied"), test], True),
         ([bad_edit] * 3, True),
+        ([("write", path, "!Denied")] * 3, True),
+        ([read, read, ("write", path, ""), read], False),
+        ([test, test, ("bash", test[1], "1 failed")], True),
+        ([read, read, ("read", path, "text\n"), ("read", path, "Text")], False),
+        ([read, read, ("read", {**path, "view_range": [1, 9]}, "text")], False),
+        ([grep, grep, ("grep", grep[1], "a.py")], False),
         ([edit] * 3 + [write] * 3, False),
         ([test, edit, read, read, read, edit], True),
         ([test, test, ("bash", test[1], "!2 failed")], False),

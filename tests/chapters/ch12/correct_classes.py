@@ -106,9 +106,10 @@ def pass_all_k(trials, k):
 
 def summarise(trials):
     score, tokens = Score.of(trials), sum(each.tokens for each in trials)
-    ends, each = interval(score.passed, score.judged), score.passed and tokens / score.passed
+    ends = interval(score.passed, score.judged)
+    each = tokens / score.passed if score.passed else None
     errors = len(trials) - score.judged
-    return Summary(score.passed, score.failed, errors, score.rate, *ends, tokens, each or None)
+    return Summary(score.passed, score.failed, errors, score.rate, *ends, tokens, each)
 
 
 def compare(first, second):

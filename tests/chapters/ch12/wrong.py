@@ -110,4 +110,51 @@ WRONG = [
         "error: No match",
         {' and not result.get("is_error")': ""},
     ),
+    Wrong(
+        "clears away an earlier eval",
+        "1",
+        "removes a trial's files",
+        {
+            "    return [\n        _trial(": "    for old in list(workspace.glob('*/*')):\n"
+            "        old.unlink()\n"
+            "    return [\n        _trial("
+        },
+    ),
+    Wrong(
+        "takes 0 for no limit",
+        "1",
+        "The size of the wallet",
+        {"Wallet(tokens))": "Wallet(tokens or 1e9))"},
+    ),
+    Wrong("shortens a note", "3", "whole message", {"note=str(error)": "note=str(error)[:200]"}),
+    Wrong(
+        "excuses any error of the SDK's",
+        "3",
+        "the agent raised AnthropicError",
+        {"error, APIError | StreamCut)": "error, APIError.__base__ | StreamCut)"},
+    ),
+    Wrong(
+        "takes a cost of 0 for no figure",
+        "6",
+        "wrong at `tokens_per_pass`",
+        {"tokens / passed if passed": "tokens / passed if passed and tokens"},
+    ),
+    Wrong(
+        "compares rounded rates",
+        "A",
+        "wrong at `wins`",
+        {"return passed / judged\n": "return round(passed / judged, 2)\n"},
+    ),
+    Wrong(
+        "compares more of a result than its content",
+        "B",
+        "-> 1 failed",
+        {'result["content"]))': 'result["content"], result.get("is_error")))'},
+    ),
+    Wrong(
+        "takes the quotes off a word",
+        "B",
+        "rm 'test_",
+        {"command.split()": """command.replace("'", "").split()"""},
+    ),
 ]
