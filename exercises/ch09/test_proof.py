@@ -97,3 +97,4 @@ def test_track_b_passes_on_errors_and_ends_the_server(prove):
     prove(mcp_scripts.listing_fails)
     prove(mcp_scripts.listing_fails, gone=True)
     prove(mcp_scripts.an_exception_in_the_block)
+    prove(mcp_scripts.an_exception_in_the_block, ctrl_c=True)

@@ -105,9 +105,9 @@ def grep_tool(root: Path) -> Tool:
 def bash_tool(root: Path, seconds: float = 60) -> Tool:
     """Track A: the tool `bash(command)`, which runs a command in the project's folder.
 
-    It gives all that the command printed, errors too, even if that is not UTF-8. If the exit status
-    is not 0, it raises ToolError with the output and the status. It returns when bash ends, and
-    does not wait for a job that was left in the background.
+    It gives all that the command printed, untrimmed, errors too, even if that is not UTF-8. If the
+    exit status is not 0, it raises ToolError with the output and the status. It returns when bash
+    ends, and does not wait for a job that was left in the background.
 
     After `seconds`, kill bash and every process below it, even one that ignores a polite request.
     Then raise ToolError with the output so far and the number `seconds`.
@@ -130,7 +130,7 @@ def mcp_tools(command: Sequence[str]) -> Iterator[list[Tool]]:
     unchanged. Its answer is the text blocks, joined by newlines. If there is an image, the answer
     is a list of the API's blocks instead. Any other block becomes text that names its type.
 
-    Raise ToolError with the server's words for an `error`, and for a result with `isError`. Raise
-    ToolError too whenever the server has gone. Both hold for listing as well as for calling.
+    Raise ToolError with the server's words for an `error`, and if a result's `isError` is true.
+    Raise ToolError too whenever the server has gone. Both hold for listing as well as for calling.
     """
     raise NotStarted("Replace this line with the body of `mcp_tools`.")

@@ -55,9 +55,9 @@ def runs_commands(draw: Draw) -> Scenario:
     """`bash` gives all that a command printed. An exit status other than 0 is an error."""
     one, two, three = draw.words(3)
     status = draw.randint(11, 99)
-    both = f"echo {one}; echo {two} >&2"
+    both, spaced = f"echo {one}; echo {two} >&2", f"  {three}\r\n\t{two} \n\n"
     return commands(
-        {"note.txt": f"{three} → café\n", "bytes": b"\xff\xfe" + one.encode()},
+        {"note.txt": f"{three} → café\n", "bytes": b"\xff\xfe" + one.encode(), "s": spaced},
         Step(
             "bash",
             {"command": f'[[ -f note.txt ]] && echo "$(<note.txt)"; {both}'},
@@ -66,8 +66,8 @@ def runs_commands(draw: Draw) -> Scenario:
         ),
         Step(
             "bash",
-            {"command": f"{both}; exit $(({status - 5} + 5))"},
-            f"the exit status is {status}",
+            {"command": f"{both}; cat bytes; exit $(({status - 5} + 5))"},
+            f"the exit status is {status}, and the output is not UTF-8",
             fails=True,
             says=printed(one, two, status=status),
         ),
@@ -75,6 +75,7 @@ def runs_commands(draw: Draw) -> Scenario:
         Step("bash", {"command": "kill -9 $$"}, "bash is killed, so its status is not 0", True),
         Step("bash", {"command": "true"}, "the command prints nothing"),
         Step("bash", {"command": "cat bytes"}, "the output is not UTF-8", says=printed(one)),
+        Step("bash", {"command": "cat s"}, "white space is output too", says=printed(spaced)),
     )
 
 

@@ -147,7 +147,7 @@ def served(
         _use(client, [sys.executable, "-I", "-S", str(program), str(folder)], use)
         client.check_requests()
         if not all(ends(int(pid)) for pid in client.notes("pids.txt")):
-            how = "because of an exception" if use is leave_early else "in the usual way"
+            how = LEAVES.get(use, "in the usual way")
             how = "because listing failed" if isinstance(use, str) else how
             client.stop("left-running", f"The `with` block was left {how}. The server still runs.")
 
@@ -156,6 +156,20 @@ def served(
 
 def leave_early(client: Client) -> None:
     raise InterruptedError
+
+
+class CtrlC(BaseException):
+    """Like KeyboardInterrupt, it passes by `except Exception`."""
+
+
+def press_ctrl_c(client: Client) -> None:
+    raise CtrlC
+
+
+LEAVES: dict[object, str] = {
+    leave_early: "because of an exception",
+    press_ctrl_c: "by Ctrl-C, which `except Exception` does not catch",
+}
 
 
 def _use(client: Client, command: list[str], use: Callable[[Client], None] | str) -> None:
@@ -169,7 +183,7 @@ def _use(client: Client, command: list[str], use: Callable[[Client], None] | str
                 client.stop("not-a-tool", "`mcp_tools` must yield a list of tools.")
             client.tools = tools
             use(client)
-    except InterruptedError:
+    except (InterruptedError, CtrlC):
         return
     except Exception as error:
         client.error = error
@@ -178,7 +192,7 @@ def _use(client: Client, command: list[str], use: Callable[[Client], None] | str
             _explain(client, error, why if isinstance(use, str) else "")
             raise
         client.check_error(error, why, use)
-    if use is leave_early:
+    if use in LEAVES:
         client.stop("no-error", "An exception in the `with` block was swallowed by `mcp_tools`.")
 
 

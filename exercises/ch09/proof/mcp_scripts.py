@@ -2,7 +2,7 @@
 
 from looplab.proof import Draw, Scenario, contrast
 
-from .mcp_plays import Answers, Client, Json, leave_early, served
+from .mcp_plays import Answers, Client, Json, leave_early, press_ctrl_c, served
 from .steps import short
 
 OPEN_SCHEMA = {"type": "object", "properties": {}}
@@ -30,12 +30,14 @@ def lists_and_calls(draw: Draw) -> Scenario:
     """Each tool has the server's definition, passes its input on, and gives back the text."""
     one, two = draw.sentence(), f"{draw.word()} → café"
     schema = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
-    find = {"name": "find-stock", "description": draw.sentence(), "inputSchema": schema}
+    schema |= {"additionalProperties": True, "$defs": {"size": {"type": "number"}}}
+    about = f"{draw.sentence()}\n\n" + "It has a lot to say. " * 60 + "That is all."
+    find = {"name": "find-stock", "description": about, "inputSchema": schema}
     bare = {"name": "count", "title": "Count", "inputSchema": OPEN_SCHEMA}
     answers: Answers = {
         "tools/list None": page(find, bare),
         "tools/call find-stock": result(content=[words(one)], isError=False, structuredContent={}),
-        "tools/call count": result(content=[words(two), words(one)]),
+        "tools/call count": result(content=[words(two), words(""), words(one)]),
     }
     input = {"name": "é\nb", "method": None, "params": {"sizes": [0, 1.5]}, "all": False}
 
@@ -53,8 +55,10 @@ def lists_and_calls(draw: Draw) -> Scenario:
         if got != want:
             client.stop("wrong-definition", contrast(want, got, "The list of definitions"))
         client.expect("find-stock", input, one, "the result is one text block")
-        client.expect("count", {}, f"{two}\n{one}", "the result is two text blocks")
-        client.expect("count", {}, f"{two}\n{one}", "the tool is called again")
+        client.expect(
+            "count", {}, f"{two}\n\n{one}", "the result is three texts, one of them empty"
+        )
+        client.expect("count", {}, f"{two}\n\n{one}", "the tool is called again")
 
     return served(answers, use)
 
@@ -94,7 +98,7 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
     audio = {"type": "audio", "data": data, "mimeType": "x/y"}
     link = {"type": "resource_link", "name": "a", "uri": "file:///a"}
     answers = offering(
-        chart=result(content=[marked, image, words(after)]),
+        chart=result(content=[marked, {**image, "annotations": {}}, words(after), image]),
         photo=result(content=[image]),
         sound=result(content=[audio, words(before), link]),
         both=result(content=[image, audio]),
@@ -104,8 +108,8 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
 
     def use(client: Client) -> None:
         shown = {"type": "image", "source": source}
-        why = "the result has an image between two texts, and the API takes no extra keys"
-        client.expect("chart", {}, [words(before), shown, words(after)], why)
+        why = "the result has two texts and two images, and the API takes no extra keys"
+        client.expect("chart", {}, [words(before), shown, words(after), shown], why)
         client.expect("photo", {}, [shown], "the result is one image")
         client.expect("long", {}, f" {before}\n" * 3000, "the result is one long text")
         client.answer("silent", {}, "a result with no blocks is no error")
@@ -126,8 +130,11 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
 def a_server_that_fails(draw: Draw) -> Scenario:
     """A tool's error, the protocol's error and a server that has gone each raise ToolError."""
     one, two, three, fine = (draw.sentence() for _ in range(4))
+    image = {"type": "image", "data": "R0lG", "mimeType": "image/gif"}
     answers = offering(
         order=result(content=[words(one), words(two)], isError=True),
+        chart=result(content=[image, words(two)], isError=True),
+        mute=result(content=[], isError=True),
         refund={"error": {"code": -32602, "message": three}},
         count=result(content=[words(fine)]),
         crash=None,
@@ -135,6 +142,8 @@ def a_server_that_fails(draw: Draw) -> Scenario:
 
     def use(client: Client) -> None:
         client.fails("order", "the result has `isError`", one, two)
+        client.fails("chart", "the result has `isError`, as well as an image", two)
+        client.fails("mute", "the result has `isError`, though it has no blocks")
         client.fails("refund", "the answer is an `error`, with no `result`", three)
         client.expect("count", {}, fine, "the server works again after its errors")
         client.fails("crash", "the server has gone without an answer")
@@ -160,6 +169,6 @@ def listing_fails(draw: Draw, gone: bool = False) -> Scenario:
     return served({"tools/list None": first, "tools/list 2": error}, text)
 
 
-def an_exception_in_the_block(draw: Draw) -> Scenario:
+def an_exception_in_the_block(draw: Draw, ctrl_c: bool = False) -> Scenario:
     """However the `with` block is left, the server is ended."""
-    return served(offering(count=result(content=[])), leave_early)
+    return served(offering(count=result(content=[])), press_ctrl_c if ctrl_c else leave_early)

@@ -28,13 +28,16 @@ LOOK_ALIKE = (
 Case = tuple[str, str | None, str]
 
 
-def paths(cases: Callable[[Disk], Iterable[Case]], *, through: str = "") -> Scenario:
-    """Try `inside` on each case. The project's folder is named by way of `through`."""
+def paths(
+    cases: Callable[[Disk], Iterable[Case]], root: Callable[[Disk], Path] = lambda disk: disk.root
+) -> Scenario:
+    """Try `inside` on each case. `root` says how the project's folder is named."""
 
     def play(stage: Stage) -> None:
         disk = Disk(stage.folder, FILES)
+        named = root(disk)
         for case in cases(disk):
-            _try(stage, disk, disk.root / through, *case)
+            _try(stage, disk, named, *case)
         if wrong := disk.difference({}):
             stage.stop(wrong.cause, f"`inside` must only look. {wrong.message}")
 
@@ -123,14 +126,19 @@ def paths_through_links(draw: Draw) -> Scenario:
 
 def a_root_that_is_not_plain(draw: Draw) -> Scenario:
     """`root` may have `..` or a link in it too, as the temporary folder has on a Mac."""
-    why = "`root` has `..` in it here, so it must be resolved as well"
+    why = "`root` has `..` or a link in it here, so it must be resolved as well"
     cases: list[Case] = [("src/app.py", "src/app.py", why), ("../private.txt", None, why)]
-    return paths(lambda disk: cases, through="src/..")
+    return paths(lambda disk: cases, root=_roundabout)
+
+
+def _roundabout(disk: Disk) -> Path:
+    """The project's folder by way of `..`, and of a link if one can be made."""
+    return disk.folder / ("alias" if disk.link("../alias", "shop") else "shop") / "src" / ".."
 
 
 def the_tool_stays_inside(draw: Draw, tool: str = "read") -> Scenario:
     """Every file tool fails for a path that is not inside the project, and touches nothing."""
-    content, why = f"{draw.word()}\n", "`root` and the path have `..` in them, but stay inside"
+    content, why = f"{draw.word()}\n", "`root` has `..` or a link in it, and the path stays inside"
     roundabout = "../shop/src/app.py"
     works = {
         "read": reads(roundabout, ["price = 1"], why),
@@ -146,7 +154,7 @@ def the_tool_stays_inside(draw: Draw, tool: str = "read") -> Scenario:
         if all(disk.link(path, target) for path, target in LINKS.items()):
             links = ["note.txt", "door/private.txt", "later.txt"]
             steps += [fails(tool, path, f"{outside}, through a link") for path in links]
-        take_all(stage, disk, [*steps, works[tool]], root=disk.root / "src" / "..")
+        take_all(stage, disk, [*steps, works[tool]], root=_roundabout(disk))
         if (disk.folder / "new").exists():
             stage.stop("left-the-project", f"`{tool}` made the folder ../new before it failed.")
 

@@ -13,9 +13,13 @@ from .plays import alone, conversation, directly, take_all, tool_of
 from .steps import Step
 
 NOT_UTF8 = b"private caf\xe9\n"
+LATE_FAULT = b"private\n" + b"# Nothing is wrong so far.\n" * 400 + NOT_UTF8
 CRLF = "\r\n"
+MIXED = "{}\r\n{}\n{}\r\n"
 NO_LINE_ENDS = "a\fb\u2028c\rd"
-ONLY_TWO = "only \\n and \\r\\n end a line, though `splitlines` cuts at other characters too"
+ONLY_TWO = (
+    "only \\n and \\r\\n end a line, though `splitlines` cuts at more, and `read_text` at \\r"
+)
 
 
 def reads_a_file(draw: Draw) -> Scenario:
@@ -32,18 +36,20 @@ def reads_a_file(draw: Draw) -> Scenario:
 
 def text_of_many_kinds(draw: Draw) -> Scenario:
     """`read` gives the lines as they are, with nothing added and nothing tidied."""
-    spaced = ["", f"    {draw.word()}  ", "", "\tcafé → 5 €", "", f"{draw.word()} "]
-    rows = lines(draw, 3)
-    files = {"a.txt": text(spaced), "b.txt": text(rows, CRLF), "c.txt": "\n".join(rows), "d": ""}
+    spaced = ["", f"    {draw.word()}  ", "", "\tcafé → 5 €", "", f"{draw.word()} ", "", ""]
+    rows, wide = lines(draw, 3), ["\ufeff" + "wide " * 3000]
+    files = {"a.txt": text(spaced), "b.txt": MIXED.format(*rows), "c.txt": "\n".join(rows), "d": ""}
     return directly(
-        {**files, "e.txt": text([NO_LINE_ENDS, *rows])},
+        {**files, "e.txt": text([NO_LINE_ENDS, *rows]), "f.txt": text(wide)},
         reads("a.txt", spaced, "the file has spaces, blank lines and UTF-8 letters"),
         reads("a.txt", spaced, "blank lines count as lines", 4, 6),
-        reads("b.txt", rows, "the file's lines end with \\r\\n", 2, 3),
+        reads("a.txt", spaced, "the file's last line is blank, and is still a line", 8, 8),
+        reads("b.txt", rows, "some lines end with \\r\\n, and one with \\n", 1, 2),
         reads("c.txt", rows, "the last line has no line end"),
         reads("c.txt", rows, "the last line has no line end", 3, 3),
         reads("d", [], "an empty file is no failure"),
         reads("e.txt", [NO_LINE_ENDS, *rows], ONLY_TWO, 1, 2),
+        reads("f.txt", wide, "the file is one long line, which opens with a byte order mark"),
     )
 
 
@@ -51,9 +57,12 @@ def what_cannot_be_read(draw: Draw) -> Scenario:
     """`read` fails, and names the path, if that is not a file of UTF-8 text."""
     path = f"src/{draw.word()}.txt"
     return directly(
-        {path: NOT_UTF8},
-        fails("read", path, "the file is not UTF-8"),
-        fails("read", "src", "the path is a folder"),
+        {path: NOT_UTF8, "late.txt": LATE_FAULT},
+        fails("read", f"./{path}", "the file is not UTF-8"),
+        fails("read", "late.txt", "the file's last line is not UTF-8", view_range=[1, 2]),
+        fails("read", "./src", "the path is a folder"),
+        fails("read", "./missing.py", "there is no such file"),
+        fails("read", f"{path}/a.py", "the path goes on below a file, so there is no such file"),
     )
 
 
@@ -64,7 +73,7 @@ def ranges_at_the_edges(draw: Draw) -> Scenario:
     whole = reads("app.py", rows, "a `view_range` of None means the whole file")
 
     def no_range(why: str, *view_range: int) -> Step:
-        return fails("read", "app.py", why, view_range=list(view_range))
+        return fails("read", "./app.py", why, view_range=list(view_range))
 
     return directly(
         {"app.py": text(rows), "empty.py": ""},
@@ -121,7 +130,7 @@ def exactly_this_content(draw: Draw) -> Scenario:
     """`write` adds nothing, drops nothing and changes no line end."""
     word = draw.word()
     return directly(
-        {"old.txt": "one\r\ntwo\r\n", "photo.png": NOT_UTF8},
+        {"old.txt": "one\r\ntwo\r\n", "photo.png": NOT_UTF8, "src/a.py": ""},
         writes("a.txt", f"\n  {word} ", "the content has spaces at its ends, and no last line end"),
         writes("a.txt", f"{word} → café\n", "files are UTF-8"),
         writes("a.txt", f"{word}\r\n{word}\n", "the content has both kinds of line end"),
@@ -133,6 +142,7 @@ def exactly_this_content(draw: Draw) -> Scenario:
         writes("old.txt", "again\n", "the file is written a second time"),
         reads("old.txt", ["again"], "the file has changed since it was last read"),
         fails("write", ".", "the path is a folder"),
+        fails("write", "./src", "the path is a folder"),
     )
 
 
@@ -164,7 +174,7 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
     source = f"def total():\n    return {word}\n" + "# TODO\n" * times + "a = [x, x]\n"
 
     def no_edit(old: str, why: str, times: int | None = None) -> Step:
-        return fails("edit", "src/app.py", why, times=times, old_string=old)
+        return fails("edit", "./src/app.py", why, times=times, old_string=old)
 
     return directly(
         {"src/app.py": source, "latin.txt": NOT_UTF8, "empty.py": ""},
@@ -177,9 +187,11 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
         no_edit(" = [x, x]\n\n", "old_string has one line end more than the file"),
         fails("edit", "empty.py", "old_string is empty", old_string=""),
         no_edit("", "old_string is empty"),
-        fails("edit", "src/missing.py", "there is no such file"),
-        fails("edit", "src", "the path is a folder"),
-        fails("edit", "latin.txt", "the file is not UTF-8"),
+        fails("edit", "src/app.py", "old_string is not there", old_string="z=", new_string="z="),
+        fails("edit", "./src/missing.py", "there is no such file"),
+        fails("edit", "new.py", "there is no such file", old_string=""),
+        fails("edit", "./src", "the path is a folder"),
+        fails("edit", "./latin.txt", "the file is not UTF-8"),
     )
 
 
@@ -205,6 +217,8 @@ def edits_of_many_kinds(draw: Draw) -> Scenario:
         edits("c.py", rows[250], word, long.replace(rows[250], word), "the file is long"),
         edits("d.py", "Go", "Run", "Run, go\n go go\n", "only one match has this capital"),
         edits("d.py", " go ", "  up ", "Run, go\n  up go\n", "spaces are part of both strings"),
+        edits("d.py", "  ", "\t", "Run, go\n\tup go\n", "white space is not an empty old_string"),
+        edits("d.py", "up", "up", "Run, go\n\tup go\n", "old_string is in the file once"),
     )
 
 
@@ -224,10 +238,11 @@ def line_ends_in_the_strings(draw: Draw) -> Scenario:
     a, b, c, d, e = lines(draw, 5)
     crlf = "the file's lines end with \\r\\n, and a \\n in {} stands for that"
     lf = "the file's lines end with \\n, and a \\r\\n in either string stands for that"
+    lone = "a \\r by itself does not end a line, in the file or in either string"
     kept = "the file's lines end with \\r\\n, and so do the strings'"
     files = {"a.py": text([a, b, c], CRLF), "b.py": text([a, b]), "c.py": a}
     return directly(
-        {**files, "d.py": text([a, b, a, b], CRLF)},
+        {**files, "d.py": text([a, b, a, b], CRLF), "e.py": "a\rb\n"},
         edits("a.py", f"{a}\n{b}", d, text([d, c], CRLF), crlf.format("old_string")),
         edits("a.py", d, f"{a}\n\n{b}", text([a, "", b, c], CRLF), crlf.format("new_string")),
         edits("a.py", f"\n\n{b}\n", "\n", text([a, c], CRLF), crlf.format("either string")),
@@ -235,6 +250,7 @@ def line_ends_in_the_strings(draw: Draw) -> Scenario:
         edits("b.py", f"{a}\r\n{b}", f"{c}\r\n{d}", text([c, d]), lf),
         edits("c.py", a, f"{a}\n{b}", f"{a}\n{b}", "a file with no \\r\\n in it uses \\n"),
         fails("edit", "d.py", "old_string is there twice", times=2, old_string=f"{a}\n{b}"),
+        edits("e.py", "a\rb", f"{NO_LINE_ENDS}\n", f"{NO_LINE_ENDS}\n\n", lone),
     )
 
 
@@ -258,16 +274,22 @@ def a_save_that_goes_wrong(draw: Draw, tool: str = "write") -> Scenario:
     """If saving raises, the old file is still there, and nothing is left behind."""
     old, new = lines(draw, 2)
     # Half of a character, which UTF-8 cannot store. It stands for a full disk.
-    step = _saves(tool, "app.py", old, f"{new}\ud83d", "")
+    paths = ["app.py", "new.py"] if tool == "write" else ["app.py"]
+    steps = [_saves(tool, path, old, f"{new}\ud83d", "") for path in paths]
+    why = "The new text cannot be encoded, so saving raises, as it would on a full disk."
 
     def play(stage: Stage) -> None:
         disk = Disk(stage.folder, {"app.py": old})
         saver = tool_of(stage, tool, disk.root)
-        with suppress(Exception):
-            saver.call(step.input)
-        if wrong := disk.difference({}):
-            why = "The new text cannot be encoded, so saving raises, as it would on a full disk."
-            stage.stop("half-saved", f"    {step}\n{why} {wrong.message}")
+        for step in steps:
+            answers = []
+            with suppress(Exception):
+                answers.append(saver.call(step.input))
+            if wrong := disk.difference({}):
+                stage.stop("half-saved", f"    {step}\n{why} {wrong.message}")
+            if answers:
+                hides = "Your tool hides that, and returns an answer. It must raise."
+                stage.stop("half-saved", f"    {step}\n{why} {hides}")
 
     return alone(play)
 
@@ -282,7 +304,7 @@ def a_new_file_takes_its_place(draw: Draw, tool: str = "write") -> Scenario:
 
     def play(stage: Stage) -> None:
         disk = Disk(stage.folder, {"run.sh": old, **dict.fromkeys(others, "Someone's work.")})
-        (disk.root / "run.sh").chmod(0o750)
+        (disk.root / "run.sh").chmod(0o770)
         mode, witness = disk.mode("run.sh"), disk.root / "witness"
         with suppress(OSError):  # Not every disk can give one file a second name.
             os.link(disk.root / "run.sh", witness)
@@ -333,6 +355,8 @@ def patterns_and_places(draw: Draw) -> Scenario:
     word = draw.word()
     files = {"a.py": f"{word} = 12\r\n{word.upper()} = 3\r\n", "src/b": f"café\n\n{word} = 4\n"}
     first, last = f"a.py:1:{word} = 12", f"src/b:3:{word} = 4"
+    wide, bad = "wide " * 3000, "the pattern is bad, though there is no line to try it on"
+    files["d"] = MIXED.format("one", "two", wide)
     return directly(
         {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END"])},
         finds(word, [last], "the path is one file, with no ending to its name", path="src/b"),
@@ -342,30 +366,38 @@ def patterns_and_places(draw: Draw) -> Scenario:
         finds("^$", ["src/b:2:"], "one line is blank, and no line follows a file's last line end"),
         finds(r"12\s", [], "each line is searched alone, without its line end"),
         finds("^END", ["c:2:END"], ONLY_TWO, path="c"),
-        fails("grep", "src/missing", "there is no such file or folder"),
+        finds("^wide wide", [f"d:3:{wide}"], "the file mixes its line ends, and line 3 is long"),
+        finds("= 4 ", [], "a space at the end of a pattern is part of it"),
+        finds(
+            "", ["src/b:1:café", "src/b:2:", last], "an empty pattern is in any line", path="src"
+        ),
+        Step("grep", {"pattern": "[", "path": "src/empty.py"}, bad, fails=True),
+        fails("grep", "./src/missing", "there is no such file or folder"),
     )
 
 
 def what_a_search_skips(draw: Draw) -> Scenario:
     """In a folder, `grep` skips names that begin with a dot, and files that are not UTF-8."""
     row = f"private = '{draw.word()}'"
-    files = dict.fromkeys(
-        [".env", ".git/config", "src/.cache/a", "src/.a", "src/_a.py", "z.py"], row
-    )
-    shown = [f"src/_a.py:1:{row}", f"z.py:1:{row}"]
+    hidden = [".env", ".git/config", ".git/.a", ".git/.old/a", "src/.cache/a", "src/.a"]
+    plain = ["node_modules/a.js", "src/__pycache__/_a.py", "z.py"]
+    files = {**dict.fromkeys([*hidden, *plain], f"{row}\n\0"), "src/a.png": LATE_FAULT}
+    shown = [f"{path}:1:{row}" for path in plain]
+    skipped = "names that begin with a dot are skipped, and so is src/a.png, which is not UTF-8"
     asked = "only names inside the folder that is searched are skipped, and not `path` itself"
     above = "the project is kept in a folder named .work, which is no reason to skip its files"
 
     def play(stage: Stage) -> None:
-        disk = Disk(stage.folder / "a", {**files, "src/a.png": f"{row}\n".encode() + NOT_UTF8})
+        disk = Disk(stage.folder / "a", files)
         steps = [
-            finds("private", shown, "names that begin with a dot, and src/a.png, are skipped"),
+            finds("private", shown, f"{skipped}. No other file is"),
+            finds("private", shown[1:2], skipped, path="src"),
             finds("private", [f".git/config:1:{row}"], asked, path=".git"),
             finds("private", [f".env:1:{row}"], asked, path=".env"),
         ]
         take_all(stage, disk, steps)
         disk = Disk(stage.folder / "b", {"z.py": row}, under=".work")
-        take_all(stage, disk, [finds("private", shown[1:], above)])
+        take_all(stage, disk, [finds("private", shown[2:], above)])
 
     return alone(play)
 
@@ -373,11 +405,12 @@ def what_a_search_skips(draw: Draw) -> Scenario:
 def a_search_that_meets_links(draw: Draw) -> Scenario:
     """A search of a folder does not follow a link out of the project."""
     row = f"private = '{draw.word()}'"
-    why = "note.txt, src/door and gone.txt are links that lead out of the project"
+    why = "note.txt, src/door and gone.txt are links that lead out, and lost.txt leads to nothing"
+    links = {"note.txt": "../shop-old/a", "src/door": "../../shop-old", "gone.txt": "../gone"}
     return directly(
         {"z.py": row, "src/empty.py": "", "../shop-old/a": row},
         finds("private", [f"z.py:1:{row}"], why),
-        links={"note.txt": "../shop-old/a", "src/door": "../../shop-old", "gone.txt": "../gone"},
+        links={**links, "lost.txt": "src/lost"},
     )
 
 

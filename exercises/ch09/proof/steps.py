@@ -48,7 +48,7 @@ def naming(path: str, matches: int | None = None) -> Check:
 
     def check(said: str) -> str | None:
         if path not in said and repr(path)[1:-1] not in said:
-            return f"Its error does not name the path {path}. The model has only that to go on."
+            return f"Its error does not name the path as the model wrote it: {path}"
         if matches and not has_number(said.replace(path, ""), matches):
             return f"Its error does not give the number of matches, which is {matches}."
         return None

@@ -176,7 +176,7 @@ def mcp_tools(command):
 
     def convert(block):
         if block["type"] != "image":
-            return {"type": "text", "text": block.get("text") or f"<{block['type']}>"}
+            return {"type": "text", "text": block.get("text", f"<{block['type']}>")}
         source = {"type": "base64", "data": block["data"], "media_type": block["mimeType"]}
         return {"type": "image", "source": source}
 

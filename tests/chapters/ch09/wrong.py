@@ -19,7 +19,12 @@ WRONG = [
         "only begins like the project's",
         {CHECK: "not str(place).startswith(str(root.resolve()))"},
     ),
-    Wrong("follows no link", "1", "is a link", {RESOLVE: "Path(os.path.abspath(root / path))"}),
+    Wrong(
+        "follows no link",
+        "1",
+        "is a link",
+        {RESOLVE: "Path(os.path.abspath(root.resolve() / path))"},
+    ),
     Wrong("bans two dots", "1", "this `..` stays in", {CHECK: f'".." in path or {CHECK}'}),
     Wrong("trusts the root", "1", "must be resolved", {CHECK: "not place.is_relative_to(root)"}),
     Wrong(
@@ -75,7 +80,10 @@ WRONG = [
         "turns a whole CRLF file into LF",
         "5",
         "its line ends are not",
-        {LOAD: 'file.read_text(encoding="utf-8")'},
+        {"text = _load(root, file_path)": 'text = _load(root, file_path).replace("\\r\\n", "\\n")'},
+    ),
+    Wrong(
+        "loads with read_text", "2", "`read_text` at", {LOAD: 'file.read_text(encoding="utf-8")'}
     ),
     Wrong(
         "never matches LF in a CRLF file",
@@ -141,6 +149,79 @@ WRONG = [
         "B",
         "sends notifications",
         {'answer.get("id") == message["id"]': "True"},
+    ),
+    Wrong(
+        "follows no link in the root",
+        "1",
+        "must be resolved",
+        {CHECK: "not place.is_relative_to(os.path.abspath(root))"},
+    ),
+    Wrong(
+        "names the real place", "2", "as the model wrote it", {"no file {path}": "no file {file}"}
+    ),
+    Wrong(
+        "drops blank lines at the end",
+        "2",
+        "blank lines",
+        {'re.sub(r"\\r?\\n\\Z", "", text)': 'text.rstrip("\\r\\n")'},
+    ),
+    Wrong(
+        "splits at one kind of line end",
+        "2",
+        "and one with",
+        {'re.split(r"\\r?\\n",': 're.split("\\r\\n" if "\\r\\n" in text else "\\n",'},
+    ),
+    Wrong("white space is empty", "4", "not an empty", {"if not old or": "if not old.strip() or"}),
+    Wrong(
+        "a lone CR makes a CRLF file",
+        "5",
+        "end a line",
+        {'if "\\r\\n" in text': 'if "\\r" in text'},
+    ),
+    Wrong(
+        "hides a failed save",
+        "6",
+        "hides that",
+        {
+            "        _save(file, content)": "        with suppress(ValueError):\n"
+            "            _save(file, content)"
+        },
+    ),
+    Wrong(
+        "makes a new file at once", "6", "left a file behind", {DRAFT: f"{DRAFT}\n    file.touch()"}
+    ),
+    Wrong(
+        "trims the pattern",
+        "7",
+        "a space at the end",
+        {"compile(pattern)": "compile(pattern.strip())"},
+    ),
+    Wrong(
+        "skips more than it should",
+        "7",
+        "No other file is",
+        {'startswith(".")': 'startswith((".", "__"))'},
+    ),
+    Wrong(
+        "trims the output",
+        "A",
+        "white space is output",
+        {"return output or": "return output.strip() or"},
+    ),
+    Wrong(
+        "an image hides an error",
+        "B",
+        "as well as an image",
+        {'result.get("isError")': """result.get("isError") and "'image'" not in str(blocks)"""},
+    ),
+    Wrong(
+        "leaves the server at Ctrl-C",
+        "B",
+        "by Ctrl-C",
+        {
+            "    finally:\n        _finish(server, seconds=2)": "    except Exception:\n"
+            "        _finish(server, seconds=2)\n        raise\n    _finish(server, seconds=2)"
+        },
     ),
 ]
 
