@@ -50,7 +50,7 @@ def test_task_4_keeps_a_failure_in_its_place(prove):
     prove(scripts.some_jobs_fail)
     prove(scripts.nearly_every_job_fails)
     prove(scripts.a_worker_says_why)
-    for error in ("RuntimeError", "ValueError", "TimeoutError"):
+    for error in ("RuntimeError", "ValueError", "TimeoutError", "AssertionError"):
         prove(scripts.a_bug_in_every_worker, error=error)
 
 

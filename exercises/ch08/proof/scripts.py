@@ -265,10 +265,14 @@ def a_worker_says_why(draw: Draw) -> Scenario:
 def a_bug_in_every_worker(draw: Draw, error: str = "RuntimeError") -> Scenario:
     """Any Exception gives Failed, and not only the API's errors and WorkFailed."""
     why = f"The tool has no definition for version {draw.randrange(2, 99)}"
-    kind = {each.__name__: each for each in (RuntimeError, ValueError, TimeoutError)}[error]
+    kinds = (RuntimeError, ValueError, TimeoutError, AssertionError)
+    kind = {each.__name__: each for each in kinds}[error]
+    why = "" if kind is AssertionError else why  # A bare `assert` gives no message.
 
     def broken() -> None:
-        raise kind(why)
+        if kind is TimeoutError:
+            raise kind(110, why)  # The system's errors have a number before their message.
+        raise kind(why) if why else kind()
 
     tool: Any = copy.copy(read_invoice)
     tool.to_dict = broken

@@ -6,8 +6,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from anthropic import AnthropicError
+
 from looplab.given.audits import (
     LEAD_SYSTEM,
+    Answer,
     Budget,
     Failed,
     OverBudget,
@@ -17,7 +20,17 @@ from looplab.given.audits import (
     read_invoice,
 )
 from looplab.proof import Draw, Finding, Run, Scenario, Stage
-from looplab.scripted import HttpError, Reply, reply, say, text, thinking, tool_use, words_in
+from looplab.scripted import (
+    HttpError,
+    Reply,
+    interrupted,
+    reply,
+    say,
+    text,
+    thinking,
+    tool_use,
+    words_in,
+)
 
 from . import event_loop
 from .diagnoses import at_the_gate, tools_ran_once
@@ -42,6 +55,7 @@ GOES_ON = "`start` sets a worker going, and the lead goes on without waiting for
 NEW_TURN = "A worker's notice goes into the inbox, and becomes a turn like any other."
 WAITS = "The lead is in a turn, so all that is in the inbox has to wait."
 EACH = "Each text in the inbox gets a turn of its own."
+TWICE = "This job was delegated twice. Each of its workers counts, and each notice gets a turn."
 TEN_CALLS = "That turn has made MAX_CALLS calls."
 HALF = "I will have this one aud"
 UNCACHED = {"input_tokens": 700, "output_tokens": 90}
@@ -277,17 +291,18 @@ def the_lead_is_cancelled(draw: Draw) -> Scenario:
 def the_lead_is_cancelled_after_the_user_has_left(draw: Draw) -> Scenario:
     """A lead that only waits for its workers can be cancelled too, and so can each of them."""
     jobs = audits(draw, 1, 1)
-    both = [job.text for job in jobs]
+    jobs.append(jobs[0])  # The same job twice is two workers.
+    texts = [job.text for job in jobs]
     scenario = led(
         jobs,
         [LEAD],
-        [delegates(*jobs), news(draw, "Both audits have begun.")],
+        [delegates(*jobs), news(draw, "The audits have begun.")],
         [
             Beat("type", LEAD, [LEAD]),
-            Beat("answer", LEAD, [LEAD, *both], GOES_ON),
-            Beat("answer", LEAD, both),
-            Beat("leave", "", both),
-            Beat("wait", "", both, "The lead waits for its workers, however long they take."),
+            Beat("answer", LEAD, [LEAD, *texts], GOES_ON),
+            Beat("answer", LEAD, texts),
+            Beat("leave", "", texts),
+            Beat("wait", "", texts, "The lead waits for its workers, however long they take."),
             Beat("cancel", "", [], "The cancellation has not reached every background worker."),
         ],
     )
@@ -298,8 +313,10 @@ def five_workers_at_once(draw: Draw) -> Scenario:
     """Each delegated job starts at once, even a repeat. Notices and texts wait in one line."""
     a, b, c, d, again = audits(draw, 1, 1, 1, 1, 1)
     c, again = failing(c, say("No.", stop_reason="refusal")), replace(again, text=a.text)
+    b = replace(b, script=[reply(thinking())], result=Answer(""))
+    d = failing(d, interrupted(say("Lost."), AnthropicError("The reply broke off.")))
     jobs, question = [a, b, c, d, again], "How far have you got?"
-    texts, endings = [job.text for job in jobs], [a, c, d, again]
+    texts, endings = [job.text for job in jobs], [a, c, d, b]
     heard = [notice(job.text, job.result) for job in endings]
     beats = [Beat("type", LEAD, [LEAD]), Beat("answer", LEAD, [LEAD, *texts], GOES_ON)]
     for job in endings:
@@ -307,11 +324,11 @@ def five_workers_at_once(draw: Draw) -> Scenario:
         beats.append(Beat("answer", job.text, [LEAD, *texts], WAITS))
         if job is c:
             beats.append(Beat("type", question, [LEAD, *texts], WAITS))
-    beats += [Beat("leave", "", [LEAD, b.text]), *[Beat("answer", LEAD, [LEAD, b.text], EACH)] * 5]
-    beats += [Beat("answer", LEAD, [b.text]), Beat("answer", b.text, [LEAD], NEW_TURN)]
+    beats += [Beat("leave", "", [LEAD, a.text]), *[Beat("answer", LEAD, [LEAD, a.text], EACH)] * 5]
+    beats += [Beat("answer", LEAD, [a.text], TWICE), Beat("answer", a.text, [LEAD], TWICE)]
     return led(
         jobs,
-        [LEAD, *heard[:2], question, *heard[2:], notice(b.text, b.result)],
+        [LEAD, *heard[:2], question, *heard[2:], notice(a.text, again.result)],
         [delegates(*jobs), *(news(draw, "I have noted that.") for _ in range(7))],
         [*beats, Beat("answer", LEAD, [])],
     )

@@ -110,6 +110,14 @@ MISSES = [
         "repr(error)",
         "'No answer.' if isinstance(error, WorkFailed) else repr(error)",
     ),
+    miss(
+        "takes the first argument",
+        "4",
+        "what the exception said",
+        "repr(error)",
+        "str(error.args[0])",
+    ),
+    miss("every error has a message", "4", "its own place", "repr(error)", "str(error.args[-1])"),
     miss("shields the tools", "5", "still reading", TOOLS, f"await asyncio.shield({TOOLS[6:]})"),
     miss(
         "cancels and does not wait",
@@ -174,6 +182,16 @@ MISSES = [
         "is missing",
         "        running += 1\n",
         "        if running == MAX_WORKERS:\n            return\n        running += 1\n",
+    ),
+    Wrong(
+        "knows a worker by its job",
+        "B",
+        "delegated twice",
+        {
+            "= 0, False": "= set(), False",
+            "running += 1": "running.add(job)",
+            "running -= 1": "running.discard(job)",
+        },
     ),
     miss(
         "one conversation for ever",
