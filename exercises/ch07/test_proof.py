@@ -45,7 +45,7 @@ def test_task_4_leaves_a_finished_session_finished(prove):
     prove(scripts.killed_at_the_very_end)
     prove(scripts.a_saved_reply_was_cut_short)
     prove(scripts.a_reply_asks_for_nothing)
-    for reason in ("end_turn", "refusal"):
+    for reason in ("end_turn", "refusal", "stop_sequence"):
         prove(scripts.asked_again, reason=reason)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from looplab.given.journals import SUMMARISE
-from looplab.proof import Finding, Run
+from looplab.proof import Finding, Run, Stage, contrast
 from looplab.scripted import blocks_in, words_in
 from looplab.scripted.replies import Json
 
@@ -48,6 +48,17 @@ def the_same_call_again(run: Run, finding: Finding) -> Finding | None:
         "earlier call, but an id of its own, so it is a new call. Tell calls apart by their ids."
     )
     return Finding("same-call-again", message)
+
+
+def check_interruptions(stage: Stage) -> None:
+    """A result that tells of an interruption does so in the module's own INTERRUPTED."""
+    due = getattr(stage.student, "INTERRUPTED", None)
+    messages = [each for request in stage.model.requests for each in request["messages"]]
+    for result in blocks_in(messages, "tool_result"):
+        said = words_in(result["content"])
+        if isinstance(due, str) and said != due and "interrupted" in said.lower():
+            rule = "The content of an interrupted call's result is INTERRUPTED, and nothing else."
+            stage.stop("vague-error", f"{rule}\n{contrast(due, said, 'Its content')}")
 
 
 def compacts_unasked(run: Run, _: Finding) -> Finding | None:

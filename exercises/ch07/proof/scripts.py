@@ -12,6 +12,7 @@ from looplab.scripted import Reply, reply, say, text, thinking, tool_use, trunca
 from .diagnoses import (
     ON_RESUMING,
     advised,
+    check_interruptions,
     compacts_unasked,
     on_resuming,
     the_same_call_again,
@@ -211,7 +212,15 @@ def killed_while_paying(draw: Draw) -> Scenario:
     done = f"All three are paid. The statement shows that {due[1][0]}'s went through."
     checks = reply(thinking("That may have gone through. I will look."), tool_use("statement", {}))
     replies = [pays(*due), checks, say(done)]
-    return survives([job_for(due)], replies, ["inside tool 2"], Ending("end_turn", done))
+    scenario = survives([job_for(due)], replies, ["inside tool 2"], Ending("end_turn", done))
+
+    def play(stage: Stage) -> object:
+        ending = scenario.play(stage)
+        if stage.by_hand:
+            check_interruptions(stage)
+        return ending
+
+    return replace(scenario, play=play)
 
 
 def killed_in_one_tool_after_another(draw: Draw) -> Scenario:
@@ -223,7 +232,10 @@ def killed_in_one_tool_after_another(draw: Draw) -> Scenario:
 def killed_at_the_very_end(draw: Draw) -> Scenario:
     """A session whose last reply is saved is over. Return its Ending again, with no call."""
     advice = {"too-many-calls": "The last saved reply ended the session."}
-    return replace(three_payments(draw, MOMENTS[-1:]), advice=advice)
+    due, done = invoices(draw, 1), all_paid(draw)
+    replies = [pays(*due), reply(thinking(), text(" That is all. "), text(f"{done}\n"))]
+    ending = Ending("end_turn", f" That is all. {done}\n")
+    return replace(survives([job_for(due)], replies, ["after reply 2"], ending), advice=advice)
 
 
 def a_saved_reply_was_cut_short(draw: Draw) -> Scenario:
@@ -252,6 +264,7 @@ def a_reply_asks_for_nothing(draw: Draw) -> Scenario:
 def asked_again(draw: Draw, reason: str = "end_turn") -> Scenario:
     """However a session ended, even with no text, each later `run` returns the same Ending."""
     due = invoices(draw, 1)
+    unwanted = [] if reason == "end_turn" else [tool_use("statement", {})]
 
     def play(stage: Stage) -> object:
         work = Session(stage)
@@ -265,7 +278,7 @@ def asked_again(draw: Draw, reason: str = "end_turn") -> Scenario:
 
     return Scenario(
         play=play,
-        replies=[pays(*due), reply(stop_reason=reason)],
+        replies=[pays(*due), reply(*unwanted, stop_reason=reason)],
         expect=[(reason, "")] * 3,
         align=without_kills,
         advice={"too-many-calls": "The last saved reply ended the session."},

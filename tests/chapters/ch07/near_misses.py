@@ -102,6 +102,29 @@ MISSES = [
         READS + "        if self.answer and not text_of(self.answer):\n"
         "            self.answer = None\n            del self.history[-2:]\n",
     ),
+    miss(
+        "words the interruption itself",
+        "3",
+        "INTERRUPTED, and nothing else",
+        ": INTERRUPTED,",
+        ': "The call was interrupted.",',
+    ),
+    miss(
+        "reads back only part of an answer",
+        "4",
+        "at `text`",
+        READS,
+        READS + "        if self.answer:\n            del self.answer.content[2:]\n",
+    ),
+    miss(
+        "knows only three endings on disk",
+        "4",
+        "statement",
+        READS,
+        READS + "        if self.answer and self.waiting:\n"
+        "            if self.answer.stop_reason not in ('end_turn', 'max_tokens', 'refusal'):\n"
+        "                self.answer = None\n",
+    ),
     miss("stops only at the very cap", "5", "and should make 0", CAP, CAP.replace(">=", "==")),
     miss("a cap of 0 is none", "5", "max_calls=0", CAP, f"max_calls and {CAP}"),
     miss(
