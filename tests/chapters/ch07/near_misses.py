@@ -119,7 +119,7 @@ MISSES = [
     miss(
         "knows only three endings on disk",
         "4",
-        "statement",
+        "ended the session",
         READS,
         READS + "        if self.answer and self.waiting:\n"
         "            if self.answer.stop_reason not in ('end_turn', 'max_tokens', 'refusal'):\n"
