@@ -29,8 +29,12 @@ def offering(**calls: Json | None) -> Answers:
 def lists_and_calls(draw: Draw) -> Scenario:
     """Each tool has the server's definition, passes its input on, and gives back the text."""
     one, two = draw.sentence(), f"{draw.word()} → café"
-    schema = {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}
-    schema |= {"additionalProperties": True, "$defs": {"size": {"type": "number"}}}
+    schema: Json = {"type": "object", "properties": {"name": {"type": "string"}}}
+    schema |= {
+        "required": ["name"],
+        "additionalProperties": True,
+        "$defs": {"size": {"type": "number"}},
+    }
     about = f"{draw.sentence()}\n\n" + "It has a lot to say. " * 60 + "That is all."
     find = {"name": "find-stock", "description": about, "inputSchema": schema}
     bare = {"name": "count", "title": "Count", "inputSchema": OPEN_SCHEMA}

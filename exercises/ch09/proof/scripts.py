@@ -8,7 +8,7 @@ from looplab.proof import Draw, Scenario, Stage
 
 from .answers import MAX_LINES
 from .calls import edits, fails, finds, lines, reads, text, writes
-from .disk import Disk
+from .disk import Disk, Files
 from .plays import alone, conversation, directly, take_all, tool_of
 from .steps import Step
 
@@ -381,7 +381,7 @@ def what_a_search_skips(draw: Draw) -> Scenario:
     row = f"private = '{draw.word()}'"
     hidden = [".env", ".git/config", ".git/.a", ".git/.old/a", "src/.cache/a", "src/.a"]
     plain = ["node_modules/a.js", "src/__pycache__/_a.py", "z.py"]
-    files = {**dict.fromkeys([*hidden, *plain], f"{row}\n\0"), "src/a.png": LATE_FAULT}
+    files: Files = {**dict.fromkeys([*hidden, *plain], f"{row}\n\0"), "src/a.png": LATE_FAULT}
     shown = [f"{path}:1:{row}" for path in plain]
     skipped = "names that begin with a dot are skipped, and so is src/a.png, which is not UTF-8"
     asked = "only names inside the folder that is searched are skipped, and not `path` itself"
