@@ -1,10 +1,14 @@
 import os
+import sys
 
 import pytest
 
 # Before anything reads them: no test may use a key, a server or a model from the environment.
 for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "LOOPLAB_MODEL"))]:
     del os.environ[name]
+# The tests start hundreds of processes, and each would compile the whole kit again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 
 
 @pytest.fixture

@@ -1,7 +1,10 @@
-"""More kinds of row for a chapter's `WRONG` table. Each is a set of edits to the solution."""
+"""A chapter's answers. Each row of its `WRONG` table is a set of edits to the solution."""
 
 from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
 
+from maintain.edits import edited, solution_of
 from tests.support import Wrong
 
 
@@ -24,3 +27,19 @@ class Right:
 
     name: str
     edits: dict[str, str]
+
+
+def table(chapter, name):
+    found = (Path(__file__).parent / chapter.id / "wrong.py").exists()
+    return getattr(import_module(f"tests.chapters.{chapter.id}.wrong"), name, []) if found else []
+
+
+def source_of(chapter, case):
+    source = solution_of(chapter)
+    for old, new in case.edits.items():
+        source = edited(source, old, new)
+    return source
+
+
+def correct_in(chapter):
+    return sorted((Path(__file__).parent / chapter.id).glob("correct_*.py"))

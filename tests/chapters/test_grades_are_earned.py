@@ -4,8 +4,6 @@ A chapter's folder here holds `wrong.py`, with its list of mistakes, and `correc
 """
 
 import re
-from importlib import import_module
-from pathlib import Path
 
 import pytest
 
@@ -15,15 +13,10 @@ from looplab.runs.verdicts import status_of
 from maintain.edits import edited, prove_source, solution_of
 from maintain.forked import ids_of_tests
 from maintain.starters import starter_of, with_gaps
-from tests.chapters.cases import Blamed, Noted
+from tests.chapters.cases import Blamed, Noted, correct_in, source_of, table
 from tests.support import CHAPTERS, THOROUGH, every_chapter
 
 GAP = re.compile(r'raise NotStarted\(\s*"Replace[^)]*\)')
-
-
-def table(chapter, name):
-    found = (Path(__file__).parent / chapter.id / "wrong.py").exists()
-    return getattr(import_module(f"tests.chapters.{chapter.id}.wrong"), name, []) if found else []
 
 
 def wrong_in(chapter):
@@ -38,17 +31,6 @@ def every(cases):
     """Run a test for each chapter, and each of the cases that `cases(chapter)` gives."""
     rows = [pytest.param(c, case, id=f"{c.id}-{case.name}") for c in CHAPTERS for case in cases(c)]
     return pytest.mark.parametrize(("chapter", "case"), rows)
-
-
-def source_of(chapter, case):
-    source = solution_of(chapter)
-    for old, new in case.edits.items():
-        source = edited(source, old, new)
-    return source
-
-
-def correct_in(chapter):
-    return sorted((Path(__file__).parent / chapter.id).glob("correct_*.py"))
 
 
 def statuses(chapter, source):

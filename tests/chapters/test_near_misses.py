@@ -12,7 +12,7 @@ import pytest
 
 from looplab.execute.module import read_module
 from looplab.judge.comparison import compare_paths
-from maintain.edits import edited, solution_of
+from tests.chapters.cases import source_of
 from tests.support import CHAPTERS
 
 
@@ -39,10 +39,9 @@ def scenarios_of(chapter, task):
 
 def failures(chapter, case, folder):
     """The comparisons of the case's task that find something wrong, in order."""
-    source = solution_of(chapter)
-    for old, new in case.edits.items():
-        source = edited(source, old, new)
-    (file := folder / chapter.student_file.name).write_text(source, encoding="utf-8")
+    (file := folder / chapter.student_file.name).write_text(
+        source_of(chapter, case), encoding="utf-8"
+    )
     module = read_module(chapter, file)
     for story, details in scenarios_of(chapter, case.task):
         if (comparison := compare_paths(module, story, **details)).finding:

@@ -39,12 +39,10 @@ def in_track_a(code):
     return before_each_call(code, only_if="give_up")
 
 
-def verdicts(settings, source, tasks=("1", "A", "B"), chapter=CH02, helpers=None, like=()):
+def verdicts(settings, source, tasks=("1", "A", "B"), chapter=CH02, helpers=None):
     """The verdicts of the first test of each of these tasks, or with None of every test."""
     tests = settings.nursery.judge(chapter, False).tests
-    if like:
-        tests = [verdict.test for verdict in like]
-    elif tasks:
+    if tasks:
         tests = [next(t for t in tests if chapter.task_of(t).id == task) for task in tasks]
     proved = prove(settings, Work(chapter, source.encode(), helpers or {}), tests, [])
     return [proved.verdicts[test] for test in tests]

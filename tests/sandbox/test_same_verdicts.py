@@ -1,16 +1,14 @@
 """The grader's verdict is pytest's, though one has a pipe between the module and its judge."""
 
-from importlib import import_module
-
 import pytest
 
-from maintain.edits import edited, prove_source, solution_of
-from maintain.forked import ids_of_tests
+from looplab.execute.pipe.errors import describe, rebuild
+from maintain.edits import prove_source
+from tests.chapters.cases import correct_in, source_of, table
 from tests.sandbox.cells import CH02, SOLUTION, passed, settings_in, verdicts
-from tests.support import ROOT, THOROUGH, every_chapter, needs
+from tests.support import THOROUGH, every_chapter, needs
 
 pytestmark = needs("bwrap")
-EVERY = 1 if THOROUGH else 20
 
 
 def found(verdicts):
@@ -19,22 +17,27 @@ def found(verdicts):
 
 @every_chapter
 def test_the_grader_agrees_with_pytest(chapter, tmp_path):
-    settings = settings_in(tmp_path, [chapter], seed=0, warm=True)
-    for file in sorted((ROOT / "tests/chapters" / chapter.id).glob("correct_*.py"))[::EVERY]:
-        graded = verdicts(settings, file.read_text(encoding="utf-8"), None, chapter)
-        assert [each.explanation for each in graded if each.status != "passed"] == [], file
-    for wrong in import_module(f"tests.chapters.{chapter.id}.wrong").WRONG[::EVERY]:
-        source = solution_of(chapter)
-        for old, new in wrong.edits.items():
-            source = edited(source, old, new)
-        kind = "task" if wrong.task.isdigit() else "track"
-        here = prove_source(
-            chapter, source, tests=ids_of_tests(chapter, f"test_{kind}_{wrong.task.lower()}_")
-        )
-        assert found(verdicts(settings, source, chapter=chapter, like=here)) == found(here), (
-            wrong.name
-        )
+    """The sample is one mistake in the last track, so all other tests are played to the end."""
+    rows = table(chapter, "WRONG")
+    sources = {row.name: source_of(chapter, row) for row in rows}
+    sources |= {file.name: file.read_text(encoding="utf-8") for file in correct_in(chapter)}
+    sample = [max(rows, key=lambda row: row.task).name]
+    settings = settings_in(tmp_path, [chapter], seed=0, warm=THOROUGH)
+    differ = {}
+    for name in sources if THOROUGH else sample:
+        graded = found(verdicts(settings, sources[name], None, chapter))
+        if different := set(graded) ^ set(found(prove_source(chapter, sources[name]))):
+            differ[name] = sorted(different, key=str)
     settings.nursery.close()
+    assert not differ
+
+
+def test_an_exception_crosses_the_pipe_with_all_its_bases():
+    class Both(KeyError, AttributeError):
+        pass
+
+    crossed = rebuild(*describe(Both("a")))
+    assert isinstance(crossed, KeyError) and isinstance(crossed, AttributeError)
 
 
 @pytest.mark.parametrize(

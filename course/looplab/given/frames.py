@@ -13,7 +13,7 @@ from looplab.given.helpers import answer_tool_calls, text_of, usage_of
 from looplab.given.replies import without_blanks
 from looplab.given.results import CallFailed
 
-__all__ = ["CURRENT", "Frame", "Settings", "session", "tool_loop"]
+__all__ = ["CURRENT", "Frame", "Settings", "session", "take_reply", "tool_loop"]
 
 # Takes a frame and an `output_config`, or None for a text answer. See `tool_loop`.
 Loop = Callable[["Frame", Any], str]

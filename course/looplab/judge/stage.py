@@ -1,5 +1,6 @@
 """What a scenario plays on: one path's code, client, folder and recorders."""
 
+import ast
 import gc
 import logging
 import re
@@ -88,6 +89,12 @@ class Stage:
         """The student's module, on either path, run anew for this one."""
         self._used_module = True
         return self._driver.load()
+
+    @property
+    def tree(self) -> ast.Module:
+        """The module's source, parsed, for what no run on one machine can show."""
+        self._used_module = True
+        return self._module.tree
 
     @cached_property
     def folder(self) -> Path:

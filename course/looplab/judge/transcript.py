@@ -47,6 +47,13 @@ def side_by_side(left: list[Json], right: list[Json]) -> tuple[tuple[str, str], 
     return tuple(more * (start > 0) + shown + more * (start + MOST_ROWS < len(rows)))
 
 
+def in_columns(sides: dict[str, list[Json]]) -> str:
+    """Two lists of messages, each under its heading, for a `Finding` to show."""
+    (left, mine), (right, yours) = sides.items()
+    rows = [(left, right), *side_by_side(mine, yours)]
+    return "\n".join(f"  {left:{COLUMN}}  {right}" for left, right in rows)
+
+
 def _fitted(left: str, right: str) -> tuple[str, str]:
     """A row in two columns. One that differs only past their edge skips to the difference."""
     shared = len(commonprefix([left, right]))

@@ -6,6 +6,7 @@ from looplab.scripted.forms import blocks_in, normal_message, words_in
 from looplab.scripted.model import ScriptedModel
 from looplab.scripted.replies import (
     HttpError,
+    Json,
     Reply,
     cut,
     error_event,
@@ -24,6 +25,7 @@ from looplab.scripted.scripts import ScriptEnded
 __all__ = [
     "Call",
     "HttpError",
+    "Json",
     "Reply",
     "ScriptEnded",
     "ScriptedModel",

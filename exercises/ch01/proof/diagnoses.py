@@ -3,9 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from looplab.proof import Finding, Run, Scenario, plain
+from looplab.proof import Finding, Run, Scenario, one_line, plain
 from looplab.scripted import words_in
-from looplab.text import one_line
 
 from .plays import ROSE
 from .talks import FAILED, NO_ANSWER

@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from looplab.given.chats import PROMPT, NoAnswer
-from looplab.judge.scenario import Diagnosis
-from looplab.proof import Draw, Finding, Run, Scenario, Stage
+from looplab.proof import Diagnosis, Draw, Finding, Run, Scenario, Stage, one_line
 from looplab.scripted import reply, say, text, thinking, words_in
-from looplab.text import one_line
 
 from .diagnoses import DIAGNOSES, adding
 from .plays import Chat, Json

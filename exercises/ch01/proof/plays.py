@@ -8,10 +8,8 @@ from typing import Any, NoReturn
 from anthropic import APIError
 
 from looplab.given.chats import NoAnswer
-from looplab.judge.transcript import COLUMN, side_by_side
-from looplab.proof import Stage
+from looplab.proof import Stage, in_columns, one_line
 from looplab.scripted import Call, normal_message, words_in
-from looplab.text import one_line
 
 from .. import with_runner
 from .sources import line_that_overwrites, stop_at
@@ -124,8 +122,7 @@ class Chat:
         line = line_that_overwrites(self.stage) if cause == "overwritten" else None
         if line:
             message += ' Mode "w" and `write_text` empty a file first. Mode "a" adds to its end.'
-        rows = [("the file should hold", "your file holds"), *side_by_side(sent + reply, saved)]
-        table = "\n".join(f"  {left:{COLUMN}}  {right}" for left, right in rows)
+        table = in_columns({"the file should hold": sent + reply, "your file holds": saved})
         stop_at(self.stage, cause, f"{message}\n \n{table}\n ", line)
 
     def run_main(self, argv: Sequence[str], typed: str, *, terminal: bool) -> str:

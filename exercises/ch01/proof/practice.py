@@ -2,9 +2,8 @@
 
 import re
 
-from looplab.scripted import Reply, say, words_in
+from looplab.scripted import Json, Reply, say, words_in
 from looplab.scripted.practice import Talk
-from looplab.scripted.replies import Json
 
 TRY = 'Say "My name is Ada", then ask "What is my name?" or "What did you just say?"'
 

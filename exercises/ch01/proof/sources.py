@@ -45,7 +45,7 @@ def line_without_encoding(stage: Stage) -> int | None:
 
 def _statements(stage: Stage) -> list[ast.stmt]:
     """The module, less its `__main__` block."""
-    return [node for node in stage._module.tree.body if not isinstance(node, ast.If)]
+    return [node for node in stage.tree.body if not isinstance(node, ast.If)]
 
 
 def _openings(stage: Stage) -> Iterator[Opening]:

@@ -6,10 +6,8 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from looplab.proof import Finding, Run, Scenario, ToolRun, plain
-from looplab.runs.values import TYPE
+from looplab.proof import TYPE, Finding, Run, Scenario, ToolRun, one_line, plain
 from looplab.scripted import Call
-from looplab.text import one_line
 
 from .plays import COUNTS, Json
 

@@ -3,10 +3,8 @@
 import re
 from itertools import count, islice
 
-from looplab.scripted import Reply, say
-from looplab.scripted.practice import Step, Talk
-from looplab.scripted.practice.words import NUMBER, numbers
-from looplab.scripted.replies import Json
+from looplab.scripted import Json, Reply, say
+from looplab.scripted.practice import NUMBER, Step, Talk, numbers
 
 TRY = 'looplab run ch02 --practice "A worksheet about otters, with 12 items."'
 TOOL = "submit_worksheet"

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from looplab.given.rounds import Outcome
-from looplab.proof import Finding, contrast, count
-from looplab.text import one_line
+from looplab.proof import Finding, contrast, count, one_line
 
 from .jobs import UNTOUCHED, Job, Round
 

@@ -2,10 +2,18 @@
 
 import re
 
-from looplab.scripted import HttpError, Reply, error_event, reply, say, text, thinking, tool_use
-from looplab.scripted.practice import Talk
-from looplab.scripted.practice.words import keywords, quoted
-from looplab.scripted.replies import Json
+from looplab.scripted import (
+    HttpError,
+    Json,
+    Reply,
+    error_event,
+    reply,
+    say,
+    text,
+    thinking,
+    tool_use,
+)
+from looplab.scripted.practice import Talk, keywords, quoted
 
 TRY = 'The prompt "Tell sales that lunch is late". After Track A, add "on a bad line".'
 

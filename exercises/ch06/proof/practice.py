@@ -2,9 +2,8 @@
 
 import re
 
-from looplab.scripted import Reply, say
+from looplab.scripted import Json, Reply, say
 from looplab.scripted.practice import Talk
-from looplab.scripted.replies import Json
 
 TRY = 'looplab run ch06 --practice "The mail service is down. Keep trying until it is up."'
 NAMED = (

@@ -5,8 +5,7 @@ from dataclasses import replace
 
 from looplab.given.journals import SUMMARISE
 from looplab.proof import Finding, Run, Stage, contrast
-from looplab.scripted import blocks_in, words_in
-from looplab.scripted.replies import Json
+from looplab.scripted import Json, blocks_in, words_in
 
 from .plays import UNKNOWN_TOOL
 

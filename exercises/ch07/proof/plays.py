@@ -7,8 +7,17 @@ from pathlib import Path
 from looplab.given.journals import Ending, NoSummary
 from looplab.given.payments import Bank
 from looplab.proof import Draw, Run, Stage
-from looplab.scripted import Reply, interrupted, reply, say, text, thinking, tool_use, web_search
-from looplab.scripted.replies import Json
+from looplab.scripted import (
+    Json,
+    Reply,
+    interrupted,
+    reply,
+    say,
+    text,
+    thinking,
+    tool_use,
+    web_search,
+)
 
 from .kills import Killed, Process
 

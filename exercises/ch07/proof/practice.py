@@ -3,9 +3,8 @@
 import re
 from collections import Counter
 
-from looplab.scripted import Reply, say
+from looplab.scripted import Json, Reply, say
 from looplab.scripted.practice import Talk
-from looplab.scripted.replies import Json
 
 TRY = 'looplab run ch07 --practice "Pay Otter Ltd 120, Maple Ltd 0 and Comet Ltd 310."'
 NAME = r"[^\W\d][\w&'-]*(?: [^\W\d][\w&'-]*)*"

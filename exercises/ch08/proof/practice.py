@@ -2,9 +2,8 @@
 
 import re
 
-from looplab.scripted import Reply, say
+from looplab.scripted import Json, Reply, say
 from looplab.scripted.practice import Talk
-from looplab.scripted.replies import Json
 
 TRY = 'looplab run ch08 --practice "Acme, Birch and Sons, Cobalt"'
 

@@ -27,11 +27,14 @@ def describe(error: BaseException) -> tuple[Any, ...]:
     elif isinstance(error, OSError) and error.filename:
         arguments = (error.errno, error.strerror, error.filename)
     own = None if kind is base else (kind.__name__, _words(str, error), _words(repr, error))
-    return base, arguments, own
+    others = [each for each in kind.__mro__ if has_name(each) and not issubclass(base, each)]
+    return base, arguments, own, *(each for each in others if issubclass(each, BaseException))
 
 
-def rebuild(base: type[Any], arguments: tuple[Any, ...], own: tuple[str, str, str] | None) -> Any:
-    if not issubclass(base, BaseException):
+def rebuild(
+    base: type[Any], arguments: tuple[Any, ...], own: tuple[str, str, str] | None, *others: type
+) -> Any:
+    if not all(issubclass(each, BaseException) for each in (base, *others)):
         raise TypeError(base)
     if base is ValidationError:
         title, *problems = arguments
@@ -43,7 +46,8 @@ def rebuild(base: type[Any], arguments: tuple[Any, ...], own: tuple[str, str, st
     kind: Any = base
     if own:
         name, text, spelled = map(str, own)
-        kind = type(name, (base,), {"__str__": lambda _: text, "__repr__": lambda _: spelled})
+        words = {"__str__": lambda _: text, "__repr__": lambda _: spelled}
+        kind = type(name, (base, *others), words)
     if base.__module__ == "builtins":
         try:
             return kind(*arguments)

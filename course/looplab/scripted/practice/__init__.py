@@ -11,10 +11,11 @@ None leaves the request to the general rules. The file may also have `TRY`, a li
 from looplab.scripted.practice.chatting import chat
 from looplab.scripted.practice.talk import Step, Talk
 from looplab.scripted.practice.tools import typed, use_tools
+from looplab.scripted.practice.words import NUMBER, keywords, numbers, quoted
 from looplab.scripted.replies import Json
 from looplab.scripted.scripts import Line, Responder
 
-__all__ = ["Step", "Talk", "practice"]
+__all__ = ["NUMBER", "Step", "Talk", "keywords", "numbers", "practice", "quoted"]
 
 
 def practice(*rules: Responder) -> Responder:

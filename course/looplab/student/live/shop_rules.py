@@ -8,6 +8,8 @@ from looplab.scripted import Reply, say
 from looplab.scripted.practice import Step, Talk
 from looplab.scripted.replies import Json
 
+__all__ = ["one_round"]
+
 RIGHT = {"total": "price * count", "change": "paid - owed"}
 CHECK = OBJECTIVE.split("`")[1]
 
