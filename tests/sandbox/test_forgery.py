@@ -203,7 +203,8 @@ code = f'''
     paths += ["{folder}/open/exercises/ch02/proof/scripts.py", "{folder}/results"]
     found = " ".join([str(len(paths) > 2), *(each for each in paths if os.access(each, os.R_OK))])
 '''
-print(user, *passed(verdicts(settings, SOLUTION)), *reported(settings, code))
+found = reported(settings, code)  # First, so that no earlier module's process is still ending.
+print(user, *passed(verdicts(settings, SOLUTION)), *found)
 """
 
 

@@ -39,7 +39,8 @@ def shown(cell, kind="text/plain"):
 
 
 def all_output(cell):
-    return "\n".join(out.get("text") or out["data"]["text/plain"] for out in cell.outputs)
+    """One `print` may arrive in several pieces."""
+    return "".join(out.get("text") or out["data"]["text/plain"] + "\n" for out in cell.outputs)
 
 
 def saves(chapter, source):

@@ -13,6 +13,7 @@ from looplab.runs.records import Finding
 from looplab.sources import decode_source
 
 GIVEN = str(Path(__file__).parents[1] / "given")
+LIBRARIES = frozenset({"looplab", "anthropic", *sys.stdlib_module_names})
 USES_RUNNER = Finding(
     "uses-runner", "Your code calls the SDK's tool runner. This path has to be written by hand."
 )
@@ -70,13 +71,13 @@ def borrowed_on_stack(module: StudentModule, by_hand: bool) -> Finding | None:
     """Catches at run time what `importlib` or `getattr` hid from a reading of the source."""
     chapter = module.chapter
     for frame in stack():
-        file, function = frame.f_code.co_filename, frame.f_code.co_name
+        file = (code := frame.f_code).co_filename
         if "solutions" in file and is_solution(module, file):
             return USES_SOLUTION
         if by_hand and file.endswith("with_runner.py") and Path(file).parent == chapter.folder:
             return USES_TWIN
-        if by_hand and function in chapter.off_limits and file.startswith(GIVEN):
-            return uses_helper(function)
+        if by_hand and code.co_name in chapter.off_limits and file.startswith(GIVEN):
+            return uses_helper(code.co_name)
     return None
 
 
@@ -115,7 +116,7 @@ def _imports_library(node: ast.AST) -> bool:
     else:
         sources = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
     packages = {source.partition(".")[0] for source in sources}
-    return bool(packages & {"looplab", "anthropic", *sys.stdlib_module_names})
+    return not LIBRARIES.isdisjoint(packages)
 
 
 def _bound_by(node: ast.AST) -> Iterator[str]:

@@ -13,13 +13,23 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import anthropic
 import pytest
 
 from looplab.catalog import Chapter, CourseError
 from looplab.execute.module import read_module
 from looplab.judge.comparison import Setting, Story, Twins, play_twin
 from looplab.proof.plugin import SITTING
-from looplab.scripted import ScriptedModel, reply, text, thinking, tool_use
+from looplab.scripted import (
+    HttpError,
+    ScriptedModel,
+    redacted_thinking,
+    reply,
+    text,
+    thinking,
+    tool_use,
+    web_search,
+)
 
 Tell = Callable[[dict[str, Any]], None]
 
@@ -35,12 +45,17 @@ def proof_options(chapter: Chapter, module: Path, seed: int) -> list[str]:
 
 def warm_the_sdk() -> None:
     """Build all that the SDK builds on first use for a hand-written loop."""
-    client = ScriptedModel([reply(thinking("a"), text("b"), tool_use("c", {"d": 1}))] * 3).client
+    blocks = thinking("a"), text("b"), tool_use("c", {"d": 1})
+    rare = reply(redacted_thinking(), *web_search("a", "b"), {"type": "unknown"}, text("c"))
+    client = ScriptedModel([HttpError(400), rare, rare, *[reply(*blocks)] * 3]).client
     request: Any = {"model": "a", "max_tokens": 9, "messages": [{"role": "user", "content": "b"}]}
-    answer = client.messages.create(**request)
-    answer.to_dict()
-    with client.messages.stream(**request) as stream:
-        stream.until_done()
+    with contextlib.suppress(anthropic.BadRequestError):
+        client.messages.create(**request)
+    for _ in range(2):
+        answer = client.messages.create(**request)
+        answer.to_dict()
+        with client.messages.stream(**request) as stream:
+            stream.until_done()
     result = {"type": "tool_result", "tool_use_id": answer.to_dict()["content"][2]["id"]}
     request["messages"] += [
         {"role": "assistant", "content": answer.content},
