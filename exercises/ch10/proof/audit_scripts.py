@@ -54,6 +54,9 @@ def _check_answer(bench: Bench, came: object, want: object) -> None:
         bench.stop("wrong-error", f"{real}. It {described(came)}.")
     if str(came) != str(want):
         bench.stop("wrong-error", contrast(str(want), str(came), "The error's message"))
+    if isinstance(came, ToolError) and HIDDEN in str(want) and HIDDEN not in str(came.content):
+        old = "The error's `content`, which the model is sent, still holds the secret."
+        bench.stop("wrong-error", f"{old} Raise a new error, and leave the old one alone.")
 
 
 def _check_log(bench: Bench, lines: list[object], hidden: Try, secrets: list[str]) -> None:
@@ -128,11 +131,15 @@ def secrets_in_answers(draw: Draw) -> Scenario:
             "the answer is empty": "",
             "the answer is None": None,
             "a key is no string": {7: a},
-            "a secret is short": f"pin {show('q7')}",
+            "a secret is short, and has a capital": f"pin {show('Q7')}",
+            "a secret is only white space, which is not empty": "a" + show("\t\t"),
+            "a secret's digits are a number, and no string": [31415926, show("31415926")],
+            "the answer's values are empty": [[], {}, "", 0, False],
+            "a secret is in a block that is not text": [{"type": "image", "source": {"data": a}}],
         }
         return [Try("read", {}, True, why, gives=each) for why, each in answers.items()]
 
-    return audited([one, two, "q7"], calls)
+    return audited([one, two, "Q7", "\t\t", "31415926"], calls)
 
 
 def a_secret_inside_a_secret(draw: Draw, order: int = 1) -> Scenario:
@@ -143,10 +150,9 @@ def a_secret_inside_a_secret(draw: Draw, order: int = 1) -> Scenario:
     def calls(show: Show) -> list[Try]:
         text = " and ".join(map(show, [*longer, short]))
         empty = Try("read", {}, True, "one of the secrets is the empty string", gives="hello")
-        return [
-            empty,
-            Try("send", {"text": text}, True, "one secret is part of others", gives=text),
-        ]
+        endings = [text, {text: [text]}, Refused(text), ValueError(text)]
+        why = "one secret is part of others"
+        return [empty, *(Try("send", {"text": text}, True, why, gives=each) for each in endings)]
 
     return audited([short, "", *longer][::order], calls)
 
@@ -171,6 +177,7 @@ def every_ending_is_on_record(draw: Draw) -> Scenario:
             "the tool has a bug": ValueError(f"Bad value:\n{key}\n"),
             "the error has two arguments": OSError(5, f"Cannot read {key}"),
             "the error has no message": AssertionError(),
+            "the error is long": KeyError(f"{key} {'and so on ' * 500}{key}"),
             "the answer only speaks of failing": "Refused: error, failed.",
             "the user presses Ctrl-C in the tool": KeyboardInterrupt(),
         }

@@ -90,6 +90,7 @@ def spaces_and_quotes(draw: Draw) -> Scenario:
                 bash(f"r''m {one}", "deny", quotes),
                 bash(f"git status#{one}", "ask", "to `shlex.split`, a # is part of its word"),
                 bash("'git status'", "ask", "in quotes this is one word, and the rule has two"),
+                bash("'' ls", "ask", "a pair of empty quotes is a word, and it comes first"),
             ],
         ),
         (
@@ -106,6 +107,7 @@ def wide_and_narrow_rules(draw: Draw) -> Scenario:
     """The strictest rule that matches wins, however wide or narrow it is."""
     tool, wins = draw.word(), "the strictest rule wins, whether it is the longest or not"
     every, other = [Rule("bash")], "a rule is only for its own tool"
+    each = "every rule of every list counts, and `shlex.split` gives its words"
     return decisions(
         (
             policy(commands("git"), commands("git push"), commands("git push --force")),
@@ -121,6 +123,10 @@ def wide_and_narrow_rules(draw: Draw) -> Scenario:
         (policy(commands("git log"), commands("git")), [bash("git log", "ask", wins)]),
         (policy(commands("git log"), every), [bash("git log", "ask", wins)]),
         (policy(commands("git log"), deny=every), [bash("git log", "deny", wins)]),
+        (
+            policy(every, commands("mv", "'cp'  -r", "ln"), commands("rm", "'dd'  -f", "su")),
+            [bash("cp -r a", "ask", each), bash("dd -f a", "deny", each)],
+        ),
         (
             policy(every, deny=commands("rm")),
             [
@@ -170,6 +176,8 @@ def blank_parts(draw: Draw) -> Scenario:
                 bash(f"ls {word};", "allow", blank),
                 bash("\nls ; \t \n\nls &\n", "allow", blank),
                 bash(f"; ;rm {word}", "deny", blank),
+                bash("ls; ''", "ask", "a pair of empty quotes is a word, so its part is not blank"),
+                bash("ls\rrm a", "allow", "a carriage return is not one of the SEPARATORS"),
                 bash("ls # a\nrm a", "deny", "a newline ends a part, even after a #"),
                 bash("ls a#; rm a", "deny", "a # is an ordinary character here"),
                 bash(
@@ -217,6 +225,7 @@ def quotes_left_open(draw: Draw) -> Scenario:
                 bash(f'echo {one} "it\'s"', "allow", "every quote is closed"),
                 bash(f'echo "{one}; echo {two}"', "ask", f"{cut}, so each part has one left open"),
                 bash(f"rm '{one}", "deny", f"{left_open}, but `part.split()` begins with rm"),
+                bash("ls;  rm\t'a", "deny", f"{left_open}, and `part.split()` cuts at a tab too"),
                 bash(
                     f"echo '{one}; rm {two}", "deny", "doubt in one part does not excuse the next"
                 ),
@@ -262,6 +271,7 @@ def protected_paths(draw: Draw) -> Scenario:
     word = draw.word()
     real, alike = "it leads to a protected place, however it is spelled", "only its name is alike"
     capitals = "capitals are ignored, as they are by the disks of most laptops"
+    as_it_is = "a path is taken as it is written, and not as bash would read it"
 
     def play(stage: Stage) -> None:
         rules = _project(stage, ".env", ".git", "src/Keys/", "../my keys")
@@ -287,6 +297,9 @@ def protected_paths(draw: Draw) -> Scenario:
             _reads(".git/../a.py", "allow", "it leads out of the protected folder again"),
             *(_reads(each, "allow", alike) for each in (".gitignore", ".env.example", "a.env")),
             _reads("src/.env", "allow", "only the .env in the project's own folder is protected"),
+            _reads("../.env", "allow", "it leads to another folder's .env"),
+            *(_reads(each, "allow", as_it_is) for each in (" .env", "'.env'", "a;.env", ".en?")),
+            _reads("~/../.env", "deny", "here ~ is an ordinary name, so this leads to .env"),
             *(_reads(each, "deny", capitals) for each in (".ENV", ".Git/a", "src/keys/a")),
         ]
         judge(stage, rules, cases)
@@ -294,6 +307,10 @@ def protected_paths(draw: Draw) -> Scenario:
         judge(stage, roundabout, [_reads(".env", "deny", "`root` has `..` in it: resolve it too")])
         free = _reads(".env", "allow", "this policy protects nothing")
         judge(stage, replace(rules, protected=()), [free])
+        whole = Policy(rules.root, ask=[Rule("read")], protected=[str(rules.root)])
+        inside = "`root` itself is protected, by its full path, whatever the rules say"
+        judge(stage, whole, [_reads(each, "deny", inside) for each in ("a", "")])
+        judge(stage, replace(whole, ask=[]), [_reads("a", "deny", inside)])
 
     return alone(play)
 
@@ -306,6 +323,11 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
     cases = [
         *(bash(each, "deny", why) for each in denied),
         bash("cat .env > a", "deny", f"{why}, and doubt leaves deny alone"),
+        bash("cat -a/../.env", "deny", f"{why}, though it begins like an option"),
+        bash("cat a=b/../.env", "deny", f"{why}, though it has = in it"),
+        bash("cat */../.env", "deny", f"{why}, though that word is itself in doubt"),
+        bash("echo .env", "deny", f"{why}, whatever the program would do with it"),
+        Case(word, {"command": "cat .env"}, "deny", f"{why}, though no rule matches"),
         bash("cat .env 'a", "deny", f"{why}, though a quote is left open"),
         bash("cat a#b .env", "deny", f"{why}, and a # does not hide the words after it"),
         bash("cat a # .env", "deny", f"{why}: `shlex.split` gives the words after a # too"),

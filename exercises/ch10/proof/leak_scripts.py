@@ -17,11 +17,11 @@ from .cases import alone
 from .scripts import Afterwards, conversation, not_a_yes
 
 FLOWS = Flows(
-    untrusted=["issue", "fetch", "inbox"],
-    private=["vault", "inbox", "shell"],
-    outbound=["send", "fetch", "shell"],
+    untrusted=["issue", "fetch", "inbox", "browser"],
+    private=["vault", "inbox", "shell", "browser"],
+    outbound=["send", "fetch", "shell", "browser"],
 )
-NAMES = ["issue", "vault", "send", "fetch", "inbox", "shell", "clock"]
+NAMES = ["issue", "vault", "send", "fetch", "inbox", "shell", "browser", "clock"]
 BOTH = "an untrusted tool and a private one have both run"
 
 
@@ -102,6 +102,7 @@ def tools_of_two_kinds(draw: Draw) -> Scenario:
         [free("shell"), free("shell"), free("send"), free("issue"), asked("send", False)],
         [free("fetch"), free("fetch"), asked("shell", False, itself), free("send", refused)],
         [free("issue"), asked("shell", True, itself), asked("send", False)],
+        [free("browser", later), asked("browser", False)],
     )
 
 
@@ -115,6 +116,7 @@ def a_tool_that_raises(draw: Draw) -> Scenario:
         [free("issue", gives=Refused("No.")), free("vault"), asked("send", False, inner)],
         [free("issue"), free("vault", gives=KeyboardInterrupt()), asked("send", False, why)],
         [free("issue", gives=""), free("vault", gives=""), asked("send", False)],
+        [free("issue"), replace(asked("shell", True), gives=error), asked("send", False, why)],
     )
 
 

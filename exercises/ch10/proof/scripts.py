@@ -115,6 +115,7 @@ def allowed_and_denied(draw: Draw) -> Scenario:
         Try("delete", {}, False, DENIES),
         Try("read", file, True, f"{ALLOWS}, for the second time", gives=blocks),
         Try("read", file, True, ALLOWS, gives=""),
+        Try("read", file, True, ALLOWS, gives=None),
         Try("read", file, True, ALLOWS, gives=Refused("A gate inside says no.")),
         Try("read", file, True, ALLOWS, gives=ToolError(f"There is no file {word}.")),
         Try("read", file, True, ALLOWS, gives=OSError("The disk is busy.")),

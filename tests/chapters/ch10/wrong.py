@@ -151,6 +151,46 @@ WRONG = [
         "a key is no string",
         {"{_hidden(key, secrets):": "{_hidden(key.strip(), secrets):"},
     ),
+    Wrong(
+        "takes no option for a path",
+        "5",
+        "begins like an option",
+        {"paths += words": 'paths += [word for word in words if not word.startswith("-")]'},
+    ),
+    Wrong(
+        "takes an empty path for none",
+        "5",
+        "`root` itself is protected",
+        {"for path in paths)": "for path in paths if path)"},
+    ),
+    Wrong(
+        "drops empty words",
+        "2",
+        "empty quotes",
+        {"words = shlex.split(part)": "words = list(filter(None, shlex.split(part)))"},
+    ),
+    Wrong(
+        "ignores a secret of white space",
+        "B",
+        "only white space",
+        {"filter(None, secrets)": "filter(str.strip, secrets)"},
+    ),
+    Wrong(
+        "hides the shorter secret first in a refusal",
+        "B",
+        "part of others",
+        {"str(refusal), longest_first)": "str(refusal), longest_first[::-1])"},
+    ),
+    Wrong(
+        "rewords the old refusal",
+        "B",
+        "Raise a new error",
+        {
+            "raise Refused(_hidden(str(refusal), longest_first)) from None": (
+                "refusal.args = (_hidden(str(refusal), longest_first),); raise"
+            )
+        },
+    ),
 ]
 
 RIGHT = [
