@@ -133,7 +133,7 @@ def reports_that_nearly_fit(draw: Draw) -> Scenario:
 def every_other_stop_reason(draw: Draw) -> Scenario:
     """A reply that does not stop with `end_turn` is no report, even if its text would parse."""
     reasons = ["max_tokens", "refusal", "stop_sequence", "pause_turn"]
-    reasons += ["model_context_window_exceeded", "schema_enforcement_failed"]
+    reasons += ["model_context_window_exceeded", "schema_enforcement_failed", "quota_limit"]
     endings = {f"stopped with {each!r}": report(True, "All priced.", each) for each in reasons}
     return _each_ending(draw, endings)
 

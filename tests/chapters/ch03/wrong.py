@@ -34,6 +34,16 @@ WRONG = [
             NEW_HISTORY: '    history.append({"role": "user", "content": objective})',
         },
     ),
+    Wrong(
+        "knows only today's bad stop reasons",
+        "2",
+        "quota_limit",
+        {
+            'reply.stop_reason != "end_turn"': 'reply.stop_reason in ("tool_use", "max_tokens", '
+            '"refusal", "stop_sequence", "pause_turn", "model_context_window_exceeded", '
+            '"schema_enforcement_failed")'
+        },
+    ),
     Wrong("takes yes for true", "2", "strict validation turns down", {", strict=True": ""}),
     Wrong(
         "lets ValidationError out",
