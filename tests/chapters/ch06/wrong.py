@@ -129,4 +129,10 @@ WRONG = [
     ),
 ]
 
-RIGHT = [Right("on the beta endpoint", {"client.messages": "client.beta.messages"})]
+RIGHT = [
+    Right("on the beta endpoint", {"client.messages": "client.beta.messages"}),
+    Right(
+        "answers a call in a paused reply",
+        {'== "tool_use" and asked': 'in ("tool_use", "pause_turn", "compaction") and asked'},
+    ),
+]
