@@ -53,7 +53,7 @@ def warm_the_sdk() -> None:
         client.messages.create(**request)
     for _ in range(2):
         answer = client.messages.create(**request)
-        answer.to_dict()
+        answer.to_dict(warnings=False)
         with client.messages.stream(**request) as stream:
             stream.until_done()
     result = {"type": "tool_result", "tool_use_id": answer.to_dict()["content"][2]["id"]}
