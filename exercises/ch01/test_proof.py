@@ -86,12 +86,12 @@ def test_track_b_takes_any_message(prove):
     for source in ("pipe", "terminal", "arguments"):
         prove(main_scripts.odd_lines, source=source)
         prove(main_scripts.no_messages, source=source)
-    prove(main_scripts.a_long_pipe)
     prove(main_scripts.a_silent_reply_in_main)
 
 
 def test_track_b_prints_events(prove):
     prove(main_scripts.printed_events)
+    prove(main_scripts.a_long_pipe, events=True)
     prove(main_scripts.odd_lines, source="arguments", events=True)
     prove(main_scripts.a_silent_reply_in_main, events=True)
 

@@ -131,11 +131,11 @@ def odd_lines(draw: Draw, source: str = "pipe", events: bool = False) -> Scenari
     return _at_the_command_line(source, lines, answers, events=events, ending=end, earlier=earlier)
 
 
-def a_long_pipe(draw: Draw) -> Scenario:
-    """Take a turn for every line, however many there are and however long."""
+def a_long_pipe(draw: Draw, events: bool = False) -> Scenario:
+    """Take a turn for every line, however many and however long. `--print` holds for a pipe too."""
     exchanges = [exchange(draw) for _ in range(11)]
     exchanges.append((times_table(draw, rows=500).replace("\n", "; "), "That is all correct."))
-    return _at_the_command_line("pipe", *zip(*exchanges, strict=True))
+    return _at_the_command_line("pipe", *zip(*exchanges, strict=True), events=events)
 
 
 def no_messages(draw: Draw, source: str = "terminal") -> Scenario:

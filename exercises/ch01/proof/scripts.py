@@ -167,9 +167,10 @@ def blocks_of_every_kind(draw: Draw) -> Scenario:
     """Save and send back every block of every reply, even one that is empty or new to you."""
     question, answer = exchange(draw)
     first = reply(thinking(), redacted_thinking(), text("Well. "), thinking("Yes."), text(answer))
+    unusual = reply(thinking("Again."), {"type": "container_upload", "file_id": "f1"}, text(answer))
     return diagnosed(
         play=user_says(*[question] * 4, saved=True, restart=False),
-        replies=[first, say(answer), reply(text(answer)), reply(text(answer))],
+        replies=[first, unusual, reply(text(answer)), reply(text(answer))],
         expect=[f"Well. {answer}", *[answer] * 3],
     )
 

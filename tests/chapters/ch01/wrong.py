@@ -371,6 +371,18 @@ WRONG = [
         "is an answer",
         {"not answer.strip():": 'not answer.strip() or reply.content[-1].type != "text":'},
     ),
+    Wrong(
+        "saves only the kinds of block that it knows",
+        "3",
+        "container_upload",
+        {KEPT: 'if block.type in ("text", "thinking", "redacted_thinking")'},
+    ),
+    Wrong(
+        "prints no events for a pipe",
+        "B",
+        "With --print, every line",
+        {"if options.print_events:": "if options.print_events and stdin.isatty():"},
+    ),
 ]
 
 RIGHT = [
