@@ -139,10 +139,10 @@ def killed_while_compacting(draw: Draw) -> Scenario:
 def compacts_up_to_the_cap(draw: Draw) -> Scenario:
     """A summary may be due before every call. The cap counts all the replies, and no summary."""
     due, limit = invoices(draw, 2), draw.randrange(3000, 4000)
-    look = reply(thinking(), tool_use("statement", {}), *pays(*due).blocks[2:])
+    look = reply(thinking(), tool_use("statement", {}), *pays(*due).blocks)
     steps = [look, any_calls(draw, due), look, *(any_calls(draw, due) for _ in range(3))]
     work = [replace(each, usage=sized(draw, limit + 1)) for each in steps]
-    return compacting(draw, job_for(due), work, limit, ["after reply 7"])
+    return compacting(draw, f" {job_for(due)}\n", work, limit, ["after reply 7"])
 
 
 def any_session(draw: Draw, size: int, **flags: object) -> Scenario:

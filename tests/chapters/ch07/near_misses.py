@@ -170,6 +170,20 @@ MISSES = [
         'block["type"] in ("text", "tool_use", "tool_result")',
     ),
     miss(
+        "strips only the thinking that opens a reply",
+        "A",
+        "has a kept reply's thinking",
+        'block["type"] not in thinking',
+        'block["type"] not in thinking or block not in message["content"][:2]',
+    ),
+    miss(
+        "reopens with a trimmed job",
+        "A",
+        "does not open as it should",
+        "reopening(self.job,",
+        "reopening(self.job.strip(),",
+    ),
+    miss(
         "a refusal is a summary",
         "A",
         "stopped with 'refusal'",
