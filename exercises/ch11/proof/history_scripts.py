@@ -7,7 +7,7 @@ from looplab.given.agents import INTERRUPTED, Json, error_result
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text, thinking
 
-from .props import runs
+from .props import FOUND, SEARCH, runs
 from .story import Said
 from .wording import MISSHAPEN, blocks_of, difference, normal
 
@@ -27,7 +27,8 @@ def _journal(draw: Draw, shape: str) -> Scenario:
         elif part == "again":
             save(records[-1]["role"], *records[-1]["content"])
         elif part == "a":
-            save("assistant", {**thinking(""), "signature": draw.word()}, text(draw.sentence()))
+            thought = {**thinking(""), "signature": draw.word()}
+            save("assistant", thought, *[SEARCH, FOUND][: place % 3], text(draw.sentence()))
         else:
             asked, saved = map(int, part.split(":"))
             ids = [f"toolu_{word}{place}" for word in draw.words(asked)]

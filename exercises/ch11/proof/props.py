@@ -16,10 +16,24 @@ class Killed(BaseException):
 
 # Mistakes in the parts, which the agent must not hide. Each has one base class, since only one
 # reaches a module under the grader.
-KINDS = (ConnectionError, EOFError, TimeoutError, RuntimeError, ValueError, AnthropicError)
+KINDS = (
+    ConnectionError,
+    EOFError,
+    TimeoutError,
+    RuntimeError,
+    ValueError,
+    AnthropicError,
+    KeyError,
+    TypeError,
+    SystemExit,
+)
 BUGS: dict[str, type[BaseException]] = {
     kind.__name__: type(f"Bug{kind.__name__}", (kind,), {}) for kind in KINDS
 }
+
+# A tool that the server runs itself. Neither block is a tool call or a result of the agent's.
+SEARCH = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"q": "a"}}
+FOUND = {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []}
 
 
 @beta_tool

@@ -4,13 +4,11 @@ from looplab.proof import Draw, Scenario
 from looplab.scripted import text, thinking, tool_use
 
 from .plays import told
-from .props import BUGS, a_project, edits, reads, runs
+from .props import BUGS, FOUND, SEARCH, a_project, edits, reads, runs
 from .story import API_FAULTS, Story
 
 LATER = ("allow", "wallet")
 SEALED = {"type": "redacted_thinking", "data": "c2VhbGVk"}
-SEARCH = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"q": "a"}}
-FOUND = {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []}
 CITATION = {
     "type": "web_search_result_location",
     "url": "https://example.invalid",
@@ -115,7 +113,7 @@ def a_pause_is_no_free_call(draw: Draw) -> Scenario:
 
 def replies_that_are_cut_off(draw: Draw) -> Scenario:
     """After `max_tokens`, save the reply less its tool calls, add CARRY_ON, and call again."""
-    story, kept = Story(draw), [thinking("A long one."), text(draw.sentence())]
+    story, kept = Story(draw), [thinking("A long one."), SEARCH, FOUND, text(draw.sentence())]
     with story.turn():
         story.replies_with([*kept, runs("rm -r build"), runs()], "max_tokens", kept)
         story.replies_with([thinking("Shorter, then."), runs()], "max_tokens", [])
@@ -130,8 +128,8 @@ def a_reply_that_stops(draw: Draw) -> Scenario:
     story = Story(draw)
     for reason in ("refusal", "stop_sequence", "model_context_window_exceeded", "tool_use"):
         with story.turn():
-            call = [] if reason == "tool_use" else [runs()]
-            story.replies_with([text(draw.sentence()), *call], reason, [])
+            call = SEARCH if reason == "tool_use" else runs()  # The server runs a search itself.
+            story.replies_with([text(" Well, "), call, text(draw.sentence(".\n"))], reason, [])
     with story.turn():
         story.replies_with([], f"{draw.word()}_limit", [])
     with story.turn():
@@ -149,7 +147,7 @@ def blank_replies(draw: Draw) -> Scenario:
         story.works(runs(), blank=True)
         story.replies_with([text("\n"), runs()], "max_tokens", [])
         story.replies_with([SEALED, words, text("\t"), runs()], "pause_turn", [SEALED, words])
-        story.replies_with([words, text(" "), runs()], "end_turn", [words])
+        story.replies_with([words, text(" "), text("\n"), runs()], "end_turn", [words])
     return told(story)
 
 

@@ -19,18 +19,24 @@ def _near_the_limit(draw: Draw, tools: list[str] = ALL[:3]) -> Story:
 
 
 def compacts_in_time(draw: Draw) -> Scenario:
-    """Over the limit, and not at it, a summary and the latest request take the history's place."""
+    """Over the limit, and not at it, a summary and the latest request take the history's place.
+
+    That holds even if the summary empties the wallet.
+    """
     story = _near_the_limit(draw)
     with story.turn():
-        story.works(runs())
         story.answers()
     with story.turn(f" {draw.sentence()}\n"):
         story.is_summarised()
         story.replies_with([text(draw.sentence())], "max_tokens")
+        story.replies_with([], "max_tokens", [])
         story.is_summarised()
         story.works(runs())
         story.is_summarised()
         story.answers()
+    with story.turn("Carry on"):  # The user's own words, though CARRY_ON holds them too.
+        story.is_summarised()
+        story.runs_dry()
     return told(story)
 
 
@@ -42,9 +48,6 @@ def no_time_to_compact(draw: Draw) -> Scenario:
     with story.turn():
         story.pauses()
         story.works(runs())
-        story.runs_dry()
-    with story.turn():
-        story.is_summarised()
         story.runs_dry()
     return told(story)
 
@@ -72,12 +75,9 @@ def summaries_that_fail(draw: Draw) -> Scenario:
         with story.turn("", blow=blow, at="summary 1"):
             story.is_summarised()
     with story.turn():
-        story.is_summarised(say(draw.sentence(), stop_reason="max_tokens"))
-        story.works(runs())
-        story.is_summarised(say(draw.sentence(), stop_reason="refusal"))
-        story.works(runs())
-        story.is_summarised(say(draw.sentence(), stop_reason="pause_turn"))
-        story.works(runs())
+        for reason in ("max_tokens", "refusal", "pause_turn", "stop_sequence"):
+            story.is_summarised(say(draw.sentence(), stop_reason=reason))
+            story.works(runs())
         story.is_summarised(say(" \n"))
         story.works(runs())
         story.is_summarised(reply(text(draw.sentence()), runs()))

@@ -42,6 +42,8 @@ def difference(want: list[Said], got: list[Said], holder: str) -> str:
             continue
         expected_later = found and any(_alike(each, found) for each in want[place:])
         comes_later = wanted and any(_alike(wanted, each) for each in got[place:])
+        if not found and wanted[1]["type"] == "thinking" and want[place + 1 :]:
+            return f"{holder} lacks the reply that holds {named(want[place + 1])}."
         if not found or (expected_later and not comes_later):
             return f"{holder} lacks {named(wanted)}."
         if not wanted or (comes_later and not expected_later):

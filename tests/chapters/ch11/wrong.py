@@ -134,7 +134,7 @@ WRONG = [
         "gives a subagent its own wallet",
         "B",
         "`parts.wallet` has been charged",
-        {SUBAGENT: SUBAGENT + ", wallet=type(parts.wallet)()"},
+        {SUBAGENT: SUBAGENT + ", wallet=Wallet()", "    Parts,\n": "    Parts,\n    Wallet,\n"},
     ),
     Wrong(
         "lets a subagent run what its caller was denied",
@@ -204,5 +204,56 @@ WRONG = [
         "B",
         "'Nothing.'",
         {"return outcome.text": 'return outcome.text or "Nothing."'},
+    ),
+    Wrong(
+        "answers the server's own calls",
+        "1",
+        "INTERRUPTED for srvtoolu_1",
+        {'if block["type"] == "tool_use":': 'if "id" in block:'},
+    ),
+    Wrong(
+        "drops the server's own calls",
+        "5",
+        "lacks the reply that holds the model's server_tool_use block",
+        {'if block.type != "tool_use"]': 'if not block.type.endswith("tool_use")]'},
+    ),
+    Wrong(
+        "keeps only the kinds that it knows of a reply that was cut off",
+        "5",
+        "lacks the model's server_tool_use block",
+        {
+            'if block.type != "tool_use"]': 'if block.type != "tool_use" and '
+            '(reply.stop_reason != "max_tokens" or block.type in ("text", "thinking"))]'
+        },
+    ),
+    Wrong(
+        "trims the text of a reply that stops",
+        "5",
+        "outcome's text",
+        {'"stopped", text_of(reply)': '"stopped", text_of(reply).strip()'},
+    ),
+    Wrong(
+        "takes an exit for Ctrl-C",
+        "6",
+        "must not catch BugSystemExit",
+        {"except KeyboardInterrupt:": "except (KeyboardInterrupt, SystemExit):"},
+    ),
+    Wrong(
+        "drops a summary that empties the wallet",
+        "A",
+        "This is your summary",
+        {'"end_turn" and text_of': '"end_turn" and not parts.wallet.is_empty() and text_of'},
+    ),
+    Wrong(
+        "takes a part of CARRY_ON for CARRY_ON",
+        "A",
+        "'Carry on'",
+        {'block["text"] != CARRY_ON': 'block["text"] not in CARRY_ON'},
+    ),
+    Wrong(
+        "keeps a summary that met a stop sequence",
+        "A",
+        "'stop_sequence'",
+        {'stop_reason == "end_turn" and': 'stop_reason in ("end_turn", "stop_sequence") and'},
     ),
 ]
