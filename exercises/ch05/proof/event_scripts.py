@@ -174,7 +174,8 @@ def a_tool_that_the_server_runs(draw: Draw) -> Scenario:
         play=one_stream("content", altered=with_a_new_delta),
         beyond_contract="A real stream can hold a `server_tool_use` block, whose input comes in "
         "fragments too, `citations_delta`s, and deltas of new types. Your `assemble` loses or "
-        'trips over one of these. See "On a real server" in the lesson.',
+        "trips over one of these, or shows Calling for the server's own call. "
+        'See "On a real server" in the lesson.',
     )
 
 

@@ -308,4 +308,10 @@ WRONG = [
             "        if len(history) > 1: history.pop()\n"
         },
     ),
+    Noted(
+        "shows Calling for any block with a name",
+        "3",
+        "shows Calling for the server's own call",
+        {'event.content_block.type == "tool_use"': 'hasattr(event.content_block, "name")'},
+    ),
 ]
