@@ -76,6 +76,12 @@ def runs_commands(draw: Draw) -> Scenario:
         Step("bash", {"command": "true"}, "the command prints nothing"),
         Step("bash", {"command": "cat bytes"}, "the output is not UTF-8", says=printed(one)),
         Step("bash", {"command": "cat s"}, "white space is output too", says=printed(spaced)),
+        Step(
+            "bash",
+            {"command": r"printf ' \t\n'"},
+            "the output is only white space",
+            says=printed(" \t\n"),
+        ),
     )
 
 

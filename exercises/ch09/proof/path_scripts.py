@@ -75,6 +75,8 @@ def paths_that_stay_inside(draw: Draw) -> Scenario:
             ("src/../src/./app.py", "src/app.py", "this `..` stays in the project"),
             ("../shop/src", "src", "it goes out and comes back in"),
             ("..notes/a..b", "..notes/a..b", "two dots in a name are not `..`"),
+            (" my notes", " my notes", "a space is part of a name"),
+            (".git/config", ".git/config", "a name that begins with a dot is inside too"),
             ("~/notes", "~/notes", "only a shell takes ~ for the home folder"),
             (str(disk.root / "src"), "src", "an absolute path can be inside too"),
         ]

@@ -17,6 +17,8 @@ LATE_FAULT = b"private\n" + b"# Nothing is wrong so far.\n" * 400 + NOT_UTF8
 CRLF = "\r\n"
 MIXED = "{}\r\n{}\n{}\r\n"
 NO_LINE_ENDS = "a\fb\u2028c\rd"
+RARE = "\0\ufffd e\u0301"
+STILL_TEXT = "the file has rare characters, such as \\0, and is UTF-8 all the same"
 ONLY_TWO = (
     "only \\n and \\r\\n end a line, though `splitlines` cuts at more, and `read_text` at \\r"
 )
@@ -40,7 +42,7 @@ def text_of_many_kinds(draw: Draw) -> Scenario:
     rows, wide = lines(draw, 3), ["\ufeff" + "wide " * 3000]
     files = {"a.txt": text(spaced), "b.txt": MIXED.format(*rows), "c.txt": "\n".join(rows), "d": ""}
     return directly(
-        {**files, "e.txt": text([NO_LINE_ENDS, *rows]), "f.txt": text(wide)},
+        {**files, "e.txt": text([NO_LINE_ENDS, *rows]), "f.txt": text(wide), ".g": RARE},
         reads("a.txt", spaced, "the file has spaces, blank lines and UTF-8 letters"),
         reads("a.txt", spaced, "blank lines count as lines", 4, 6),
         reads("a.txt", spaced, "the file's last line is blank, and is still a line", 8, 8),
@@ -49,6 +51,7 @@ def text_of_many_kinds(draw: Draw) -> Scenario:
         reads("c.txt", rows, "the last line has no line end", 3, 3),
         reads("d", [], "an empty file is no failure"),
         reads("e.txt", [NO_LINE_ENDS, *rows], ONLY_TWO, 1, 2),
+        reads(".g", [RARE], STILL_TEXT),
         reads("f.txt", wide, "the file is one long line, which opens with a byte order mark"),
     )
 
@@ -137,7 +140,7 @@ def exactly_this_content(draw: Draw) -> Scenario:
         writes("old.txt", f"{word}\n", "the old file's line ends do not matter to `write`"),
         writes("photo.png", word, "the old file's bytes do not matter to `write`"),
         writes("a.txt", "", "the content is empty"),
-        writes("empty.txt", "", "the content is empty"),
+        writes("src/.empty", "", "the content is empty, and the name begins with a dot"),
         reads("old.txt", [word], "the file has just been written"),
         writes("old.txt", "again\n", "the file is written a second time"),
         reads("old.txt", ["again"], "the file has changed since it was last read"),
@@ -185,6 +188,14 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
         no_edit("def t.tal", "old_string is plain text, and not a pattern"),
         no_edit("# TODO", f"old_string is in the file {times} times", times),
         no_edit(" = [x, x]\n\n", "old_string has one line end more than the file"),
+        fails(
+            "edit",
+            "src/app.py",
+            "old_string has several matches, though new_string is the same",
+            times=times,
+            old_string="TODO",
+            new_string="TODO",
+        ),
         fails("edit", "empty.py", "old_string is empty", old_string=""),
         no_edit("", "old_string is empty"),
         fails("edit", "src/app.py", "old_string is not there", old_string="z=", new_string="z="),
@@ -201,7 +212,8 @@ def edits_of_many_kinds(draw: Draw) -> Scenario:
     long, marked = text(rows), "\ufeffname = 'café'  \n\n\nsize = 1"
     files = {"a.py": "n = f(a[0]) + 1\n", "b.py": marked, "c.py": long, "d.py": "Go, go\n go go\n"}
     return directly(
-        files,
+        {**files, ".e": RARE},
+        edits(".e", "\0", word, RARE.replace("\0", word), STILL_TEXT),
         edits("a.py", "f(a[0]) + 1", word, f"n = {word}\n", "old_string is not a pattern"),
         edits("a.py", word, r"'\1\n'", "n = '\\1\\n'\n", "new_string has backslashes in it"),
         edits("a.py", "n = ", "n = n = ", "n = n = '\\1\\n'\n", "new_string holds old_string"),
@@ -257,6 +269,7 @@ def line_ends_in_the_strings(draw: Draw) -> Scenario:
 def a_file_with_both_line_ends(draw: Draw) -> Scenario:
     """No byte outside the match changes, even in a file that mixes its line ends."""
     a, b, c, d, e = lines(draw, 5)
+    a = f"{a}\n" * 1000 + a  # The first \r\n is far into the file.
     why = "the file has both kinds of line end, and each must stay as it is"
     new = "the file holds a \\r\\n, so that is the kind for new lines"
     return directly(
@@ -358,14 +371,14 @@ def patterns_and_places(draw: Draw) -> Scenario:
     wide, bad = "wide " * 3000, "the pattern is bad, though there is no line to try it on"
     files["d"] = MIXED.format("one", "two", wide)
     return directly(
-        {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END"])},
+        {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END", "END"])},
         finds(word, [last], "the path is one file, with no ending to its name", path="src/b"),
         finds(word, [first, last], "capitals count, and a.py's lines end with \\r\\n"),
         finds(r"= \d\d$", [first], "`$` must match at the end of a line that ends with \\r\\n"),
         finds("^caf.$", ["src/b:1:café"], "files are UTF-8"),
         finds("^$", ["src/b:2:"], "one line is blank, and no line follows a file's last line end"),
         finds(r"12\s", [], "each line is searched alone, without its line end"),
-        finds("^END", ["c:2:END"], ONLY_TWO, path="c"),
+        finds("^END", ["c:2:END", "c:3:END"], f"two lines are alike, and {ONLY_TWO}", path="c"),
         finds("^wide wide", [f"d:3:{wide}"], "the file mixes its line ends, and line 3 is long"),
         finds("= 4 ", [], "a space at the end of a pattern is part of it"),
         finds(
@@ -393,6 +406,7 @@ def what_a_search_skips(draw: Draw) -> Scenario:
             finds("private", shown, f"{skipped}. No other file is"),
             finds("private", shown[1:2], skipped, path="src"),
             finds("private", [f".git/config:1:{row}"], asked, path=".git"),
+            finds("private", [f".git/.old/a:1:{row}"], asked, path=".git/.old/"),
             finds("private", [f".env:1:{row}"], asked, path=".env"),
         ]
         take_all(stage, disk, steps)
@@ -425,7 +439,7 @@ def too_many_matches(draw: Draw) -> Scenario:
 
     return directly(
         {name: text(each) for name, each in files.items()},
-        finds("=", hits(""), "the cap is for the whole search, and not for each file"),
+        finds("'", hits(""), "the cap is for the whole search, and a line counts only once"),
         finds("=", hits("a/full"), "exactly MAX_LINES lines match", path="a/full.py"),
         finds("=", hits("a/"), "one line more than MAX_LINES matches", path="a"),
         finds(rows[-1], hits("")[-1:], "the match is far into a long file"),

@@ -223,6 +223,40 @@ WRONG = [
             "        _finish(server, seconds=2)\n        raise\n    _finish(server, seconds=2)"
         },
     ),
+    Wrong(
+        "trims the path",
+        "1",
+        "a space is part of a name",
+        {"(root / path)": "(root / path.strip())"},
+    ),
+    Wrong(
+        "takes a replacement mark for bad bytes",
+        "2",
+        "UTF-8 all the same",
+        {
+            "        return file.read_bytes().decode()": "        "
+            "text = file.read_bytes().decode(errors='replace')\n"
+            "        if chr(0xFFFD) in text: raise ToolError(path)\n        return text"
+        },
+    ),
+    Wrong(
+        "looks for the line end near the start",
+        "5",
+        "the kind for new lines",
+        {'" in text else': '" in text[:8192] else'},
+    ),
+    Wrong(
+        "numbers a line by its first copy",
+        "7",
+        "two lines are alike",
+        {"{name}:{number}:{line}": "{name}:{_lines(_load(root, name)).index(line) + 1}:{line}"},
+    ),
+    Wrong(
+        "takes white space for no output",
+        "A",
+        "only white space",
+        {'output or "(It printed': 'output if output.strip() else "(It printed'},
+    ),
 ]
 
 RIGHT = [
