@@ -289,8 +289,8 @@ def the_lead_is_cancelled(draw: Draw) -> Scenario:
 
 
 def the_lead_is_cancelled_after_the_user_has_left(draw: Draw) -> Scenario:
-    """A lead that only waits for its workers can be cancelled too, and so can each of them."""
-    jobs = audits(draw, 1, 1)
+    """A lead has any number of workers. If it is cancelled while it waits, so is each of them."""
+    jobs = audits(draw, *[1] * 11)
     jobs.append(jobs[0])  # The same job twice is two workers.
     texts = [job.text for job in jobs]
     scenario = led(
@@ -310,7 +310,7 @@ def the_lead_is_cancelled_after_the_user_has_left(draw: Draw) -> Scenario:
 
 
 def five_workers_at_once(draw: Draw) -> Scenario:
-    """Each delegated job starts at once, even a repeat. Notices and texts wait in one line."""
+    """Each delegated job starts at once, even a repeat. Any ending puts a notice in the inbox."""
     a, b, c, d, again = audits(draw, 1, 1, 1, 1, 1)
     c, again = failing(c, say("No.", stop_reason="refusal")), replace(again, text=a.text)
     b = replace(b, script=[reply(thinking())], result=Answer(""))

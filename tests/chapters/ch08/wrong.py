@@ -231,4 +231,13 @@ WRONG = [
         "has not reached the background worker",
         {"group.create_task(report(job))": "asyncio.create_task(report(job))"},
     ),
+    Wrong(
+        "lets the lead have ten workers at most",
+        "B",
+        "is missing. `start` sets a worker going",
+        {
+            "    delegate = ": "    room = asyncio.Semaphore(10)\n    delegate = ",
+            "inbox.put_nowait(notice(": "async with room:\n            inbox.put_nowait(notice(",
+        },
+    ),
 ]
