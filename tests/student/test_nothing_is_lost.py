@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from looplab.catalog import find_chapter
-from looplab.student import standing, submit
+from looplab.student import progress, submit
 from looplab.student.reset import reset
 from looplab.student.saves import Saves
 
 
 @pytest.fixture
 def chapter(course, monkeypatch):
-    monkeypatch.setattr(submit, "up_to_date", standing.standing_of)  # No proof is needed here.
+    monkeypatch.setattr(submit, "up_to_date", progress.progress_of)  # No proof is needed here.
     chapter = find_chapter(course, "ch02")
     chapter.student_file.write_text("from . import mine\nimport json\n")
     (chapter.folder / "mine.py").write_text("from exercises.ch02.deeper import x\n")

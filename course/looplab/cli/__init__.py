@@ -31,7 +31,7 @@ app.add_typer(grading.app)
 def _start(context: typer.Context) -> None:
     command = context.invoked_subcommand
     if command is None:
-        student.progress()
+        student.overview()
     elif sys.platform == "win32" and command in NEED_LINUX:
         raise CourseError(
             f"looplab {command} needs Linux. On Windows, run `wsl --install` and set the course "

@@ -7,7 +7,7 @@ import typer
 from typer import Argument, Option
 
 from looplab.catalog import Chapter, CourseError, chapters, find_chapter, find_root
-from looplab.student.standing import current, standing_of
+from looplab.student.progress import current, progress_of
 from looplab.student.terminal import say_all
 
 app = typer.Typer()
@@ -19,10 +19,10 @@ AnyChapter = Annotated[
 NoBrowser = Annotated[bool, Option("--no-browser", help="Only print the address.")]
 
 
-def progress() -> None:
-    from looplab.student.progress import progress, up_to_date
+def overview() -> None:
+    from looplab.student.overview import overview, up_to_date
 
-    say_all(progress([up_to_date(chapter) for chapter in chapters(find_root())]))
+    say_all(overview([up_to_date(chapter) for chapter in chapters(find_root())]))
 
 
 @app.command()
@@ -71,7 +71,7 @@ def hint(
     """Give the next hint for the task that you are on."""
     from looplab.student.hints import next_hint
 
-    say_all(next_hint(standing_of(_chapter(chapter)), task))
+    say_all(next_hint(progress_of(_chapter(chapter)), task))
 
 
 @app.command()
@@ -187,4 +187,4 @@ def _chapter(name: str | None) -> Chapter:
     root = find_root()
     if name is not None:
         return find_chapter(root, name)
-    return current([standing_of(chapter) for chapter in chapters(root)]).chapter
+    return current([progress_of(chapter) for chapter in chapters(root)]).chapter

@@ -18,7 +18,7 @@ from urllib.parse import quote
 from looplab.catalog import CourseError, chapters, find_chapter
 from looplab.files import is_litter
 from looplab.runs.checklist import failures
-from looplab.student.standing import current, standing_of
+from looplab.student.progress import current, progress_of
 from looplab.student.terminal import say
 from looplab.text import one_line
 
@@ -51,10 +51,10 @@ def destination(root: Path, place: str | None) -> tuple[str, str]:
             )
         return max(found, key=len).removesuffix(".md"), mark + quote(anchor)
     choices = [find_chapter(root, path)] if path else chapters(root)
-    standing = current([standing_of(chapter) for chapter in choices])
-    failed = failures(standing.chapter, standing.verdicts)
+    progress = current([progress_of(chapter) for chapter in choices])
+    failed = failures(progress.chapter, progress.verdicts)
     anchor = anchor or (failed[0].read if failed else "")
-    lesson = f"chapters/{standing.chapter.page}" if path or anchor else ""
+    lesson = f"chapters/{progress.chapter.page}" if path or anchor else ""
     return lesson, f"#{quote(anchor)}" if anchor else ""
 
 

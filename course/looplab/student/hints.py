@@ -8,29 +8,29 @@ import warnings
 from pathlib import Path
 
 from looplab.catalog import Chapter, CourseError, Task
-from looplab.student.standing import Standing
+from looplab.student.progress import Progress
 from looplab.student.terminal import shown, wrapped
 
 FORMAT = 1
 
 
-def next_hint(standing: Standing, asked_for: str | None = None) -> list[str]:
+def next_hint(progress: Progress, asked_for: str | None = None) -> list[str]:
     """The hints given so far for a task, and one more. It is counted as given."""
-    chapter, module = standing.chapter, standing.chapter.student_file.name
+    chapter, module = progress.chapter, progress.chapter.student_file.name
     if asked_for is not None:
         return _hints(chapter, _task_named(chapter, asked_for))
-    if standing.source is None:
+    if progress.source is None:
         return [f"{module} is missing. `looplab reset {chapter.id}` brings back the starter."]
-    if broken := _syntax_error(standing.source):
+    if broken := _syntax_error(progress.source):
         return wrapped(f"First mend the syntax error in {shown(chapter.student_file)}{broken}.")
-    task, proof = standing.next_task, f"`pytest {shown(chapter.folder)}`"
-    if task is None and standing.stale:
+    task, proof = progress.next_task, f"`pytest {shown(chapter.folder)}`"
+    if task is None and progress.stale:
         return wrapped(f"Every task passed, but {module} has changed since. Run {proof}.")
     if task is None:
         return [f"Every task of {chapter.id} passes. `looplab` shows what is next."]
-    if not standing.stale:
+    if not progress.stale:
         return _hints(chapter, task)
-    doubt = "has changed since its last proof" if standing.verdicts else "has not been proved yet"
+    doubt = "has changed since its last proof" if progress.verdicts else "has not been proved yet"
     advice = f"If you are past this task, run {proof} and ask again, or name one with --task."
     return [*_hints(chapter, task), "", *wrapped(f"{module} {doubt}. {advice}")]
 

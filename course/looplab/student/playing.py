@@ -11,7 +11,7 @@ from looplab.runs.checklist import failures
 from looplab.runs.timeline import timeline
 from looplab.site.own_run import open_run
 from looplab.student.narration import Narrator, tokens
-from looplab.student.progress import up_to_date
+from looplab.student.overview import up_to_date
 from looplab.student.scenarios import Choice, failed_in, first_gap, named
 from looplab.student.terminal import say, say_all, wrapped
 from looplab.text import count

@@ -1,76 +1,73 @@
-"""`looplab`: a line for each chapter, and the next step."""
+"""Where a student stands in each chapter, from their files and the last proof. Runs no proof."""
 
-import sys
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
-from looplab.catalog import Chapter, CourseError
-from looplab.runs.verdicts import status_of
-from looplab.student.standing import Standing, current, standing_of
-from looplab.student.terminal import shown
+from looplab.catalog import Chapter, Task
+from looplab.runs.verdicts import Verdict, recall, status_of
+from looplab.sources import decode_source
 
 
-def up_to_date(chapter: Chapter) -> Standing:
-    """The chapter's standing, proved again if the module has changed since its last proof."""
-    standing = standing_of(chapter)
-    if not standing.stale:
-        return standing
-    print(f"Proving {chapter.id}, which has changed...", file=sys.stderr, flush=True)
-    from looplab.student.proving import prove
+@dataclass(frozen=True)
+class Progress:
+    """What is known about one chapter."""
 
+    chapter: Chapter
+    source: str | None  # None if the module is missing.
+    started: bool  # Whether the module differs from the starter.
+    verdicts: list[Verdict]
+    stale: bool  # Whether the module has been edited since those verdicts, or never proved.
+
+    @property
+    def next_task(self) -> Task | None:
+        """The first core task that does not pass, else a failing track, else an unstarted one."""
+        status = {task.id: status_of(task, self.verdicts) for task in self.chapter.tasks}
+        left = [task for task in self.chapter.tasks if status[task.id] != "passed"]
+        return min(left, key=lambda t: t.is_track * (1 + (status[t.id] != "failed")), default=None)
+
+    @property
+    def core_passes(self) -> bool:
+        return not self.stale and (self.next_task is None or self.next_task.is_track)
+
+    @property
+    def finished(self) -> bool:
+        """Whether the core passes and no track is half done."""
+        return self.core_passes and all(each.status != "failed" for each in self.verdicts)
+
+
+def progress_of(chapter: Chapter) -> Progress:
+    source = source_of(chapter.student_file)
+    if source is None or source == source_of(chapter.starter_file):
+        return Progress(chapter, source, started=False, verdicts=[], stale=False)
+    verdicts, fresh = recall(chapter)
+    return Progress(chapter, source, started=True, verdicts=verdicts, stale=not fresh)
+
+
+def source_of(file: Path) -> str | None:
+    """A module's text, whatever its line ends and encoding. None if it cannot be read."""
     try:
-        return replace(standing, verdicts=prove(chapter), stale=False)
-    except CourseError:
-        return standing
+        return decode_source(file.read_bytes())
+    except OSError:
+        return None
 
 
-def progress(standings: Sequence[Standing]) -> Iterator[str]:
-    width = max(len(each.chapter.title) for each in standings)
-    done = sum(each.core_passes for each in standings)
-    yield from (f"Agent Loops: {done} of {len(standings)} proved", "")
-    for each in standings:
-        yield f"  {mark(each)} {each.chapter.id} {each.chapter.title:{width}}   {summary(each)}"
-    yield ""
-    yield from _next_step(standings)
+def current(by_chapter: Sequence[Progress]) -> Progress:
+    """The chapter that the student is on.
+
+    It is the one whose folder they are in, else the one last saved, or if that is finished, the
+    next that is not.
+    """
+    for each in by_chapter:
+        if Path.cwd().is_relative_to(each.chapter.folder):
+            return each
+    started = [each for each in by_chapter if each.started]
+    latest = max(started, key=_order_of_saving, default=by_chapter[0])
+    at = by_chapter.index(latest)
+    return next(
+        (each for each in (*by_chapter[at:], *by_chapter[:at]) if not each.finished), latest
+    )
 
 
-def mark(standing: Standing) -> str:
-    return "[x]" if standing.core_passes else "[~]" if standing.started else "[ ]"
-
-
-def summary(standing: Standing) -> str:
-    """Such as "core 4/6" or "core 6/6, track A passed"."""
-    if standing.source is None:
-        return f"{standing.chapter.student_file.name} is missing"
-    if not standing.started:
-        return "not started"
-    if standing.stale:
-        return "edited, and not proved since"
-    statuses = [(task, status_of(task, standing.verdicts)) for task in standing.chapter.tasks]
-    core = [status for task, status in statuses if not task.is_track]
-    parts = [f"core {core.count('passed')}/{len(core)}"]
-    if any(each.cause == "syntax-error" for each in standing.verdicts):
-        return f"{parts[0]}, syntax error"
-    for task, status in statuses:
-        if task.is_track and status in ("passed", "failed"):
-            parts.append(f"track {task.id} {status}")
-    return ", ".join(parts)
-
-
-def _next_step(standings: Sequence[Standing]) -> Iterator[str]:
-    standing = current(standings)
-    if standing.next_task is None and not standing.stale:
-        standing = next((each for each in standings if each.next_task or each.stale), standing)
-    chapter, task = standing.chapter, standing.next_task
-    if all(each.finished for each in standings):
-        yield f"Every {'core' if task else 'task'} is proved. To hand in your work: looplab submit"
-    if standing.source is None:
-        yield f"Next   looplab reset {chapter.id}, which brings back the starter"
-    elif standing.stale:
-        yield f"Next   pytest {shown(chapter.folder)}"
-    elif task:
-        anchor = f"#{task.read}" if standing.started else ""
-        yield f"Next   {chapter.id}, {task.label}, {task.title}"
-        yield f"Read   looplab read {chapter.id}, or {shown(chapter.lesson_file)}{anchor}"
-        yield f"Edit   {shown(chapter.student_file)}"
-        yield f"Prove  looplab watch, or pytest {shown(chapter.folder)}"
+def _order_of_saving(progress: Progress) -> tuple[int, str]:
+    return progress.chapter.student_file.stat().st_mtime_ns, progress.chapter.id

@@ -7,7 +7,7 @@ from collections.abc import Generator, Iterator, Sequence
 import watchfiles
 
 from looplab.catalog import Chapter
-from looplab.student.standing import source_of
+from looplab.student.progress import source_of
 
 TICK = 0.05  # Seconds.
 QUIET_TICKS = 20  # With no notice for this long, look at the files anyway.

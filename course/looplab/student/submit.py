@@ -9,7 +9,7 @@ from looplab.catalog import Chapter, CourseError
 from looplab.files import write_whole
 from looplab.newer_python import python_needed
 from looplab.sources import helpers_beside
-from looplab.student.progress import mark, summary, up_to_date
+from looplab.student.overview import mark, summary, up_to_date
 from looplab.student.terminal import shown
 from looplab.text import count
 
@@ -33,10 +33,10 @@ def submit(chapters: Sequence[Chapter], out: Path) -> Iterator[str]:
             archive.write(file, name)
     write_whole(out, packed.getvalue())
 
-    standings = {name: up_to_date(chapter) for name, chapter in present.items()}
+    by_file = {name: up_to_date(chapter) for name, chapter in present.items()}
     yield from (f"Wrote {shown(out)}, which holds {count(len(files), 'file')}:", "")
-    for name, standing in standings.items():
-        yield f"  {mark(standing)} {name:{max(map(len, present))}}   {summary(standing)}"
+    for name, progress in by_file.items():
+        yield f"  {mark(progress)} {name:{max(map(len, present))}}   {summary(progress)}"
         yield from (f"      {each}" for each in _files_of(present[name]) if each != name)
     yield ""
     for name, file in files.items():

@@ -10,9 +10,9 @@ from looplab.runs.checklist import checklist, failures, proved
 from looplab.runs.verdicts import Verdict
 from looplab.student.hints import next_hint
 from looplab.student.keys import keyboard, pressed
+from looplab.student.progress import progress_of
 from looplab.student.proving import Prover
 from looplab.student.saves import Saves
-from looplab.student.standing import standing_of
 from looplab.student.terminal import is_screen, say, say_all, shown, wrapped
 
 CLEAR = "\x1b[H\x1b[2J"
@@ -60,7 +60,7 @@ class Watch:
                     due = not self._prove()
                     self._replace_prover(Prover(self.chapter, warm=True))
                 if key == "h" and not due:
-                    self._draw(next_hint(standing_of(self.chapter)))
+                    self._draw(next_hint(progress_of(self.chapter)))
 
     def _prove(self) -> bool:
         """Prove the chapter and show the verdict. False if a newer save or a key cut it short."""
@@ -98,7 +98,7 @@ class Watch:
 
     def _onwards(self, verdicts: list[Verdict]) -> Iterator[str]:
         yield from ("", *proved(verdicts))
-        if track := standing_of(self.chapter).next_task:
+        if track := progress_of(self.chapter).next_task:
             yield f"More   {track.label}, {track.title}, if you want it"
         if later := self._later():
             yield f"Next   {shown(later.lesson_file)}"

@@ -10,7 +10,7 @@ from looplab.execute.module import read_module
 from looplab.runs.verdicts import status_of
 from looplab.student.live import Live
 from looplab.student.live.meter import Halt
-from looplab.student.standing import standing_of
+from looplab.student.progress import progress_of
 from looplab.text import one_line, printable
 
 __all__ = ["Halt", "Own", "one_line", "printable"]
@@ -46,14 +46,14 @@ class Own:
         self._live.show(f"{words}\n")
 
     def _passes(self, chapter: Chapter, functions: tuple[str, ...]) -> bool:
-        if standing_of(chapter).stale and chapter.id not in self._proved:
+        if progress_of(chapter).stale and chapter.id not in self._proved:
             self._proved.add(chapter.id)
             self._tell(f"Proving {chapter.student_path}, which has changed since its last proof.")
             _prove(chapter)
-        standing = standing_of(chapter)
+        progress = progress_of(chapter)
         tasks = [task for task in chapter.tasks if set(task.writes) & set(functions)]
-        passed = all(status_of(task, standing.verdicts) == "passed" for task in tasks)
-        return passed and not standing.stale
+        passed = all(status_of(task, progress.verdicts) == "passed" for task in tasks)
+        return passed and not progress.stale
 
 
 def _prove(chapter: Chapter) -> None:
