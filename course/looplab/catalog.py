@@ -54,6 +54,7 @@ class Chapter:
     break_it: BreakIt
     off_limits: list[str] = field(default_factory=list)  # Helpers that would do the task.
     sections: dict[str, list[str]] = field(default_factory=dict)  # Anchor: causes it explains.
+    offers: list[str] = field(default_factory=list)  # Given helpers that only the starter imports.
 
     @property
     def folder(self) -> Path:

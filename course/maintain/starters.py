@@ -4,12 +4,14 @@
 With `--check` it writes nothing, and fails if any of them is out of date.
 
 A starter is the solution less its private functions, with a gap for the body of each function that
-a task `writes`. In a warm-up, which `warmups` names, every function has a gap.
+a task `writes`, and the imports that the gaps need. In a warm-up, which `warmups` names, every
+function has a gap.
 """
 
 import argparse
 import ast
 import re
+import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -18,6 +20,10 @@ from pathlib import Path
 from looplab.catalog import Chapter, Task, chapters, find_chapter, find_root
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+SORT_IMPORTS = [
+    *(sys.executable, "-m", "ruff", "check", "-", "--isolated", "--select=I", "--fix"),
+    *("--line-length=100", "--config=lint.isort.known-first-party=['looplab']"),
+]
 
 
 @dataclass(frozen=True)
@@ -49,7 +55,22 @@ def with_gaps(chapter: Chapter, unwritten: Sequence[Task], *, keep_private: bool
             docstring_end = node.body[0].end_lineno
             whole = any(not task.flag for task in tasks)
             lines[docstring_end : node.end_lineno if whole else docstring_end] = _gap(node, tasks)
-    return re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).rstrip() + "\n"
+    gapped = re.sub(r"\n{4,}", "\n\n\n", "\n".join(lines)).rstrip() + "\n"
+    return importing(gapped, "NotStarted", *chapter.offers)
+
+
+def importing(source: str, *names: str) -> str:
+    """The source with these names of `looplab.given` among its imports, where ruff puts them."""
+    imports = [x for x in ast.parse(source).body if isinstance(x, ast.Import | ast.ImportFrom)]
+    present = {alias.name for node in imports for alias in node.names}
+    if not (missing := [name for name in names if name not in present]):
+        return source
+    lines = source.split("\n")
+    lines.insert(imports[-1].end_lineno or 0, f"from looplab.given import {', '.join(missing)}")
+    done = subprocess.run(
+        SORT_IMPORTS, input="\n".join(lines), capture_output=True, encoding="utf-8", check=True
+    )
+    return done.stdout
 
 
 def _gap(node: Function | ast.ClassDef, tasks: list[Task]) -> list[str]:
@@ -76,7 +97,7 @@ def warm_up_starters(root: Path) -> Iterator[Starter]:
                 lines[node.body[0].end_lineno : node.end_lineno] = [_whole_gap(node)]
         pristine = root / "course" / "starters" / "warmups" / f"{answer.name}.txt"
         working = root / "exercises" / "warmups" / answer.name
-        yield Starter("warmups", "\n".join(lines), pristine, working)
+        yield Starter("warmups", importing("\n".join(lines), "NotStarted"), pristine, working)
 
 
 def _starters(root: Path, names: Sequence[str]) -> Iterator[Starter]:

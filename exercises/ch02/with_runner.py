@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from anthropic import Anthropic
-from anthropic.types import MessageParam
 from anthropic.types.beta import BetaMessage
 
 from looplab.given import MAX_TOKENS, MODEL, Tool, Usage, text_of, usage_of

@@ -8,7 +8,7 @@ function changes its arguments, and none rounds a figure.
 """
 
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from math import comb, sqrt
 from pathlib import Path

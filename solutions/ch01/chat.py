@@ -13,7 +13,7 @@ from typing import Any, TextIO
 from anthropic import Anthropic
 from anthropic.types import MessageParam
 
-from looplab.given import MAX_TOKENS, MODEL, NotStarted
+from looplab.given import MAX_TOKENS, MODEL
 from looplab.given.chats import PROMPT, SYSTEM, NoAnswer, parse_options
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from anthropic import Anthropic
 from anthropic.types import Message, MessageParam, ToolResultBlockParam, ToolUseBlock
 
-from looplab.given import MAX_TOKENS, MODEL, NotStarted, Tool, Usage
+from looplab.given import MAX_TOKENS, MODEL, Tool, Usage
 from looplab.given.worksheets import SYSTEM, Accepted, Failed, Question, Report, Worksheet
 
 MAX_ITERATIONS = 4

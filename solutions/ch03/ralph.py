@@ -10,7 +10,7 @@ from anthropic import Anthropic
 from anthropic.types import Message, MessageParam
 from pydantic import ValidationError
 
-from looplab.given import MAX_TOKENS, MODEL, NotStarted, Tool, answer_tool_calls, text_of
+from looplab.given import MAX_TOKENS, MODEL, Tool, answer_tool_calls, text_of
 from looplab.given.replies import without_blanks
 from looplab.given.rounds import PROGRESS_FORMAT, SYSTEM, Outcome, Progress, StepFailed
 from looplab.given.workspace import Workspace

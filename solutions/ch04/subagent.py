@@ -15,7 +15,7 @@ from anthropic import beta_tool
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from looplab.given import NotStarted, Tool
+from looplab.given import Tool
 from looplab.given.frames import CURRENT, Frame
 from looplab.given.results import CallFailed, Cancel, Cancelled, Failure, Result, Success, unwrap
 from looplab.given.rounds import SYSTEM, Outcome, Progress

@@ -19,7 +19,7 @@ from anthropic import (
 )
 from anthropic.types import Message, MessageParam, RawMessageStreamEvent, ToolResultBlockParam
 
-from looplab.given import MAX_TOKENS, MODEL, NotStarted, Tool, answer_tool_calls, tool_result
+from looplab.given import MAX_TOKENS, MODEL, Tool, tool_result
 from looplab.given.mailroom import SYSTEM
 from looplab.given.replies import without_blanks
 from looplab.given.streams import (

@@ -14,10 +14,8 @@ from anthropic.types import MessageParam, ToolResultBlockParam, ToolUseBlock
 from looplab.given import (
     MAX_TOKENS,
     MODEL,
-    NotStarted,
     Tool,
     Usage,
-    answer_tool_calls,
     tool_result,
     usage_of,
 )

@@ -11,7 +11,7 @@ from typing import Any
 from anthropic import Anthropic, omit
 from anthropic.types import CacheControlEphemeralParam, Message, TextBlockParam, ToolUseBlock
 
-from looplab.given import MAX_TOKENS, MODEL, NotStarted, Tool, Usage, text_of, tool_result, usage_of
+from looplab.given import MAX_TOKENS, MODEL, Tool, Usage, text_of, tool_result, usage_of
 from looplab.given.journals import SUMMARISE, CacheRates, Ending, Journal, NoSummary, reopening
 from looplab.given.payments import SYSTEM
 

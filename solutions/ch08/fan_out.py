@@ -11,7 +11,7 @@ from dataclasses import astuple
 from anthropic import AsyncAnthropic
 from anthropic.types import MessageParam
 
-from looplab.given import MAX_TOKENS, MODEL, NotStarted, text_of, usage_of
+from looplab.given import MAX_TOKENS, MODEL, text_of, usage_of
 from looplab.given.async_tools import AsyncTool, answer_tool_calls_async
 from looplab.given.audits import (
     LEAD_SYSTEM,

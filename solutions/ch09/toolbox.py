@@ -29,7 +29,7 @@ import psutil
 from anthropic import beta_tool
 from anthropic.lib.tools import ToolError
 
-from looplab.given import NotStarted, Tool
+from looplab.given import Tool
 from looplab.given.toolboxes import MCP_META, start_bash
 
 MAX_LINES = 200  # For `read` and `grep`.

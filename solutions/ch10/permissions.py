@@ -17,7 +17,7 @@ from typing import Any
 
 from anthropic.lib.tools import ToolError
 
-from looplab.given import NotStarted, Tool
+from looplab.given import Tool
 from looplab.given.policies import Ask, Decision, Flows, Policy, Refused, Rule, wrapped
 
 SEPARATORS = ";&|\n"  # Each of these ends one part of a command.

@@ -11,7 +11,7 @@ from anthropic import APIError
 from anthropic.lib.tools import ToolError
 from anthropic.types import Message, ToolUseBlock
 
-from looplab.given import NotStarted, Tool, text_of, tool_result
+from looplab.given import Tool, text_of, tool_result
 from looplab.given.agents import (
     CARRY_ON,
     DENIED,

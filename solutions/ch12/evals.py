@@ -8,7 +8,7 @@ function changes its arguments, and none rounds a figure.
 """
 
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from math import comb, sqrt
 from pathlib import Path
@@ -16,7 +16,6 @@ from statistics import mean
 
 from anthropic import APIError, BadRequestError
 
-from looplab.given import NotStarted
 from looplab.given.agents import Json, Wallet
 from looplab.given.projects import Project
 from looplab.given.streams import StreamCut

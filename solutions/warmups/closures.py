@@ -6,8 +6,6 @@ Check: pytest exercises/warmups -k closures
 
 from collections.abc import Callable
 
-from looplab.given import NotStarted
-
 
 def make_labeller(label: str) -> Callable[[str], str]:
     """Return a function that puts `label`, a colon and a space before any text.

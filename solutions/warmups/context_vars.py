@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from looplab.given import NotStarted
-
 SPEAKER: ContextVar[str] = ContextVar("SPEAKER", default="nobody")
 
 

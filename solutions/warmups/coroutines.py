@@ -7,8 +7,6 @@ Check: pytest exercises/warmups -k asyncio
 import asyncio
 from collections.abc import Awaitable, Callable
 
-from looplab.given import NotStarted
-
 # An `async def` that takes a page's name and gets its text.
 Fetch = Callable[[str], Awaitable[str]]
 

@@ -8,8 +8,6 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from looplab.given import NotStarted
-
 Function = Callable[..., Any]
 
 

@@ -1,9 +1,6 @@
 """The scenarios of chapter 1's core. Each docstring is the rule that its scenario tests."""
 
-import json
-from collections.abc import Callable
 from dataclasses import replace
-from itertools import groupby
 
 from anthropic import APIError
 

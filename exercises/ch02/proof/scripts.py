@@ -1,10 +1,5 @@
 """The scenarios of chapter 2's core. Each docstring is the rule that its scenario tests."""
 
-import copy
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any
-
 from anthropic import AnthropicError, beta_tool
 
 from looplab.given import Usage

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from looplab.given.results import Failure, Success, unwrap
+from looplab.given.results import Failure, Success
 from looplab.given.rounds import SYSTEM, Outcome, Progress
 from looplab.given.subagents import Refined, review_prompt, revise_prompt
 from looplab.proof import Draw, Finding, Run, Scenario, Sent, Stage

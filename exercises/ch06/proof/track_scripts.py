@@ -8,9 +8,9 @@ from typing import Any
 
 from looplab.given import Tool
 from looplab.given.budgets import DENIED, Budget, Report, left_out
-from looplab.given.on_call import read_log, restart
+from looplab.given.on_call import read_log
 from looplab.proof import Draw, Finding, Run, Scenario, Stage, contrast, error_names, plain
-from looplab.scripted import Reply, blocks_in, reply, say, text, tool_use, words_in
+from looplab.scripted import Reply, blocks_in, say, text, words_in
 
 from .histories import check_history
 from .permissions import User

@@ -166,7 +166,8 @@ WRONG = [
         "keeps its result",
         {
             "for place, call in enumerate(calls):": "if calls:",
-            ANSWER: "history[-1] = answer_tool_calls(reply, tools)",
+            ANSWER: "from looplab.given import answer_tool_calls;"
+            " history[-1] = answer_tool_calls(reply, tools)",
         },
     ),
     Wrong(
