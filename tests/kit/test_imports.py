@@ -7,7 +7,7 @@ from importlib.util import resolve_name
 
 import pytest
 
-from tests.support import ROOT
+from tests.support import ROOT, environment
 
 KIT = ROOT / "course" / "looplab"
 # What is not listed, such as `catalog`, is for all to use and may import none of these.
@@ -63,3 +63,22 @@ def test_imports_run_one_way():
 def test_an_import_brings_nothing_heavy_that_it_can_do_without(module, absent):
     command = [sys.executable, "-c", f"import sys, {module}; print(*sys.modules)"]
     assert not absent & set(subprocess.check_output(command, encoding="utf-8").split())
+
+
+SDK_NAMES = """
+import anthropic, anthropic.resources
+client = anthropic.Anthropic(api_key="none", base_url="http://127.0.0.1:1")
+print(type(client.beta.files), type(client.beta.with_raw_response.agents))
+print(anthropic.types.message_create_params, hasattr(anthropic.types, "no_such_name"))
+for package in (anthropic.types, anthropic.types.beta, anthropic.resources, anthropic):
+    exec(f"from {package.__name__} import *", names := {})
+    print(sorted((k, v.__module__) for k, v in names.items() if isinstance(v, type)))
+"""
+
+
+def test_the_quick_import_gives_the_sdks_own_names():
+    usual, quick = (
+        subprocess.check_output([sys.executable, "-c", first + SDK_NAMES], env=environment())
+        for first in ("", "import looplab.execute.sdk_import")
+    )
+    assert quick == usual

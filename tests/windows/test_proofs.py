@@ -114,7 +114,8 @@ def test_text_files_have_the_graders_defaults(tmp_path):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
-        ("import itertools; sum(itertools.count())  # 日本語", "stuck inside one call"),
+        # Wine does not tell one process how busy another is, so there this too counts as a wait.
+        ("import itertools; sum(itertools.count())  # 日本語", "it is stuck"),
         ("import queue; queue.Queue().get()", "stuck waiting"),
     ],
     ids=["inside C", "waiting"],

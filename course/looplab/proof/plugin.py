@@ -65,7 +65,7 @@ def pytest_collection_modifyitems(
 
 def pytest_configure(config: pytest.Config) -> None:
     config.stash[SENTRY] = Sentry(2)  # Now, while that is still the terminal.
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors != "replace":
         # With -s, a module must not fail for printing a letter that the code page lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
 
