@@ -36,7 +36,8 @@ class _Index(SourceFileLoader):
     """Loads a package that gathers names from its modules. Each is fetched on first use."""
 
     def exec_module(self, module: ModuleType) -> None:
-        homes, rest = {}, []
+        homes: dict[str, tuple[str, str]] = {}  # For each name, its module and its name there.
+        rest = []
         for node in ast.parse(self.get_data(self.path)).body:
             if isinstance(node, ast.ImportFrom) and node.level and node.module:
                 home = "." * node.level + node.module

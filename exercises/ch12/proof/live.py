@@ -34,7 +34,9 @@ def run(code: Any, live: Live) -> None:
     code.summarise([]), code.pass_at_k([], 1), code.pass_all_k([], 1)
     name, agent = _agent(live)
     projects = [PROJECTS[each] for each in NAMES]
-    live.show(f"Measuring {name}: {count(len(projects), 'project')}, {count(TIMES, 'trial')} of each.\n\n")
+    live.show(
+        f"Measuring {name}: {count(len(projects), 'project')}, {count(TIMES, 'trial')} of each.\n\n"
+    )
     trials: list[Trial] = []
     try:
         for project in projects:
