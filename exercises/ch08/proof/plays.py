@@ -184,7 +184,8 @@ def _check_reason(stage: Stage, stated: Result, result: object) -> None:
     if not isinstance(stated, Failed):
         message = f"A job should give {stated!r:.60}, but gives Failed({reason[:200]!r})."
         stage.stop("wrong-result", message)
-    if stated.reason not in reason:
+    # Line by line, since `repr` spells a newline another way.
+    if not all(line in reason for line in stated.reason.splitlines()):
         part = "only a part of" if stated.reason[:20] in reason else "and not"
         message = f"Your Failed says {reason[:60]!r}, {part} what the exception said."
         stage.stop("vague-failure", message)

@@ -217,7 +217,7 @@ def no_room_at_all(draw: Draw, limit: int = 0, jobs: int = 1) -> Scenario:
 def some_jobs_fail(draw: Draw) -> Scenario:
     """A worker that raises any Exception gives Failed in its own place. The others go on."""
     jobs, why = audits(draw, 2, 2, 1, 1, 1), f"Overloaded (request {draw.randrange(10**6)})"
-    bug = f"The reply broke off at byte {draw.randrange(100, 999)}"
+    bug = f"The reply broke off at byte {draw.randrange(100, 999)}.\nThe rest is lost."
     jobs[1] = failing(jobs[1], HttpError(529, message=why), why)
     jobs[2] = failing(jobs[2], say("No.", stop_reason="refusal"))
     jobs[3] = failing(jobs[3], interrupted(say("Lost."), AnthropicError(bug)), bug)

@@ -113,6 +113,7 @@ def nothing_to_share(draw: Draw, calls: int = 0, tokens: int = PLENTY) -> Scenar
 def every_reply_is_paid_for(draw: Draw) -> Scenario:
     """A reply's tokens are taken as it arrives, whatever it says. A failure is no OverBudget()."""
     a, b, c = audits(draw, 2, 1, 11)
+    a = replace(a, script=[a.script[0], reply(thinking())], result=Answer(""))
     jobs = [a, failing(b, say("No.", stop_reason="refusal")), replace(c, calls=10, result=Failed())]
     jobs = [priced(draw, job) for job in jobs]
     jobs[0] = replace(

@@ -214,6 +214,21 @@ MISSES = [
         GOES_ON,
         GOES_ON.replace("not inbox.empty()", "'job has ended' in str(inbox)"),
     ),
+    miss(
+        "keeps the first line of a reason",
+        "4",
+        "only a part of",
+        "Failed(repr(error))",
+        'Failed(str(error).partition("\\n")[0])',
+    ),
+    miss(
+        "takes an empty answer for a spent budget",
+        "A",
+        "OverBudget",
+        "return Answer(await work(client, tools, job, budget))",
+        "said = await work(client, tools, job, budget); "
+        "return OverBudget() if budget and not said else Answer(said)",
+    ),
 ]
 
 NOTED = [
