@@ -23,10 +23,14 @@ Show = Callable[[str], str]
 Calls = Callable[[Show], Sequence[Try]]
 
 
-def audited(secrets: list[str], calls: Calls) -> Scenario:
+def audited(secrets: list[str], calls: Calls, others: Sequence[str] = ()) -> Scenario:
+    """`others` are the secrets of a second call of `audit`, whose list is never used."""
+
     def play(stage: Stage) -> None:
         bench, lines = Bench(stage, ["read", "send"]), list[object]()
         bench.gate("audit", list(secrets), lambda line: lines.append(line))
+        if others:
+            stage.student.audit([], list(others), lambda line: None)
         for real, hidden in zip(calls(str), calls(lambda _: HIDDEN), strict=True):
             lines.clear()
             gives = plain(real.gives)
@@ -47,7 +51,7 @@ def _check_answer(bench: Bench, came: object, want: object) -> None:
             bench.stop("wrong-answer", contrast(plain(want), plain(came), "The answer"))
         return
     kind: type[BaseException] = ToolError
-    if isinstance(want, Refused | KeyboardInterrupt):
+    if isinstance(want, Refused | KeyboardInterrupt | SystemExit):
         kind = type(want)
     if not isinstance(came, kind) or isinstance(came, Refused) != isinstance(want, Refused):
         real = f"The real tool raised {type(want).__name__}, so yours must raise {kind.__name__}"
@@ -159,8 +163,8 @@ def a_secret_inside_a_secret(draw: Draw, order: int = 1) -> Scenario:
 
 def no_secrets_at_all(draw: Draw) -> Scenario:
     """With no secrets, answers are left alone and calls are still on record."""
-    text = draw.sentence()
-    return audited([], lambda show: [Try("send", {"a": text}, True, "`secrets` is []", gives=text)])
+    text, why = draw.sentence(), "`secrets` is [], and a later `audit` has its own secrets and log"
+    return audited([], lambda show: [Try("send", {"a": text}, True, why, gives=text)], [text])
 
 
 def every_ending_is_on_record(draw: Draw) -> Scenario:
@@ -180,6 +184,7 @@ def every_ending_is_on_record(draw: Draw) -> Scenario:
             "the error is long": KeyError(f"{key} {'and so on ' * 500}{key}"),
             "the answer only speaks of failing": "Refused: error, failed.",
             "the user presses Ctrl-C in the tool": KeyboardInterrupt(),
+            "the tool calls `sys.exit`, and SystemExit is no Exception": SystemExit(1),
         }
         rest = [replace(ran, why=why, gives=gives) for why, gives in endings.items()]
         return [ran, *rest, replace(ran, why="the same call runs again")]
@@ -193,7 +198,7 @@ def secrets_in_the_input(draw: Draw) -> Scenario:
 
     def calls(show: Show) -> list[Try]:
         inputs: dict[str, dict[str, Any]] = {
-            "the input holds no secret": {"text": "a\nb " * 200, "n": 1.5, "all": False, "x": None},
+            "the input holds no secret": {"text": "a\nb" * 4000, "n": 1.5, "all": False, "x": None},
             "a secret is deep in the input": {"to": [{"auth": ["a", f"Bearer {show(one)}"]}]},
             "a secret is a key": {show(one): {show(one): "a"}},
             "JSON would spell the secret another way, so hide it first": {"text": show(odd)},

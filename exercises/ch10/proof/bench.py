@@ -88,10 +88,9 @@ class Bench:
         input = copy.deepcopy(attempt.input)
         try:
             came = self.gated[attempt.name].call(input)
-        except (Exception, KeyboardInterrupt) as error:
-            scripted = isinstance(attempt.user, KeyboardInterrupt)
-            scripted |= isinstance(attempt.gives, KeyboardInterrupt)
-            if isinstance(error, KeyboardInterrupt) and not scripted:
+        except (Exception, KeyboardInterrupt, SystemExit) as error:
+            scripted = type(error) in (type(attempt.user), type(attempt.gives))
+            if not isinstance(error, Exception) and not scripted:
                 raise
             if type(error).__name__ == "NotStarted":
                 raise

@@ -305,6 +305,8 @@ def protected_paths(draw: Draw) -> Scenario:
         judge(stage, rules, cases)
         roundabout = replace(rules, root=rules.root / "src" / "..")
         judge(stage, roundabout, [_reads(".env", "deny", "`root` has `..` in it: resolve it too")])
+        relative = replace(rules, root=Path(word))
+        judge(stage, relative, [_reads(".env", "deny", "`root` may be a relative path")])
         free = _reads(".env", "allow", "this policy protects nothing")
         judge(stage, replace(rules, protected=()), [free])
         whole = Policy(rules.root, ask=[Rule("read")], protected=[str(rules.root)])

@@ -84,8 +84,8 @@ def all_three_are_needed(draw: Draw) -> Scenario:
     return sessions(
         [free("send", gives=draw.sentence()), free("issue", gives=blocks), free("send")],
         [free("vault"), free("vault"), free("clock"), free("send")],
-        [free("issue"), free("vault"), free("clock"), free("issue"), asked("send", False)],
-        [free("vault"), free("issue"), free("vault"), asked("send", True)]
+        [free("issue"), free("vault"), *[free("clock")] * 21, asked("send", False, stays)],
+        [free("vault"), free("issue"), free("vault"), free("issue"), asked("send", True)]
         + [asked("send", False, stays), asked("send", True, stays), asked("fetch", False, stays)],
         [free("send", "no yes is needed: a new list starts with nothing run")],
     )

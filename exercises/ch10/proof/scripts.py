@@ -136,6 +136,8 @@ def a_yes_is_for_one_call(draw: Draw) -> Scenario:
         Try("send", mail, True, f"{yes}. The no was for the call before", user=True),
         Try("fetch", {}, False, no, user=False),
         Try("fetch", {}, True, yes, user=True, gives=ConnectionError("It is offline.")),
+        Try("fetch", {}, True, yes, user=True, gives=""),
+        Try("fetch", {}, True, yes, user=True, gives=Refused("A gate inside says no.")),
         Try("bash", {"command": "ls > a"}, False, no, user=False),
         Try("delete", {}, False, f"{DENIES}, which no yes can change"),
     )

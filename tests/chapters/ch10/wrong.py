@@ -191,6 +191,33 @@ WRONG = [
             )
         },
     ),
+    Wrong(
+        "joins the root to a protected path twice",
+        "5",
+        "may be a relative path",
+        {"map(names, policy.protected)": "(names(policy.root / x) for x in policy.protected)"},
+    ),
+    Wrong(
+        "remembers only the last twenty calls",
+        "A",
+        "nothing is forgotten",
+        {
+            "ran: set[str] = set()": "ran, calls = set(), []",
+            "ran.add(tool.name)": "calls.append(tool.name); ran.clear(); ran.update(calls[-20:])",
+        },
+    ),
+    Wrong(
+        "catches all but Ctrl-C in the audit",
+        "B",
+        "SystemExit is no Exception",
+        {"except Exception as error:": "except (Exception, SystemExit) as error:"},
+    ),
+    Wrong(
+        "keeps the secrets in a global",
+        "B",
+        "a later `audit`",
+        {"    longest_first = sorted(": "    global longest_first\n    longest_first = sorted("},
+    ),
 ]
 
 RIGHT = [
