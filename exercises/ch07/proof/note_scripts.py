@@ -6,10 +6,10 @@ from anthropic import APIError
 
 from looplab.given.journals import Ending
 from looplab.proof import Draw, Run, Scenario, Stage
-from looplab.scripted import HttpError, reply, say, text, thinking
+from looplab.scripted import HttpError, reply, say, text, thinking, tool_use
 
 from .compaction_scripts import a_bad_summary, compacting
-from .plays import Session, all_paid, invoices, job_for, pays
+from .plays import PAGE, Session, all_paid, invoices, job_for, pays
 from .scripts import survives
 
 SECTION = 'See "On a real server" in the lesson.'
@@ -45,16 +45,20 @@ def the_server_is_overloaded(draw: Draw) -> Scenario:
 
 
 def a_blank_text_block(draw: Draw) -> Scenario:
-    """The API refuses a text block that is only white space, even its own. Leave it out."""
+    """The API refuses a text block that is only white space, even its own. Leave it out.
+
+    Every other block goes back as it came, and so does a result that is a list of blocks.
+    """
     due, done = invoices(draw, 1), all_paid(draw)
     thought, _, call = pays(*due).blocks
-    replies = [reply(thought, call), say(done)]
+    calls = [tool_use("statement", {}), call]
+    replies, ending = [reply(thought, *calls), say(done)], Ending("end_turn", done)
     return replace(
-        survives([job_for(due)], replies, ["after reply 1"], Ending("end_turn", done)),
-        replies=[reply(thought, text("\n\n"), call), say(done)],
+        survives([job_for(due)], replies, ["after tool 1"], ending, books="Paid.\n" * (PAGE + 1)),
+        replies=[reply(thought, text("\n\n"), *calls), say(done)],
         beyond_contract="A real reply can hold a text block that is only white space, and the API "
-        "refuses a request that sends it back. Your history keeps it, so that session could never "
-        f"be resumed. {SECTION}",
+        "refuses a request that sends it back. A real tool can answer with a list of blocks, "
+        f"which must stay a list. Your history keeps the blank, or changes the list. {SECTION}",
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from looplab.given.journals import Ending, NoSummary
 from looplab.given.payments import Bank
@@ -23,7 +24,20 @@ from .kills import Killed, Process
 
 Invoice = tuple[str, int]
 
-BANK = Bank(Path())  # Each play gives it new books. Its tools are slow to make, so they are kept.
+PAGE = 5000  # Lines of a statement. Only a scenario beyond the contract has more.
+
+
+class PagedBank(Bank):
+    """A statement of more than a page is a list of blocks, as any tool's result may be."""
+
+    def statement(self) -> Any:
+        """List every payment that has gone through."""
+        lines = super().statement().split("\n")
+        pages = ["\n".join(lines[start : start + PAGE]) for start in range(0, len(lines), PAGE)]
+        return [{"type": "text", "text": page} for page in pages] if pages[1:] else pages[0]
+
+
+BANK = PagedBank(Path())  # Each play gives it new books. Its tools are slow to make, so are kept.
 TOOLS = BANK.tools()
 UNKNOWN_TOOL = "refund"
 SEALED = {"type": "redacted_thinking", "data": "c2VhbGVk"}

@@ -223,6 +223,13 @@ NOTED = [
         "            except Exception:\n                return Ending('error', '')",
     ),
     miss("sends blank text back", "5", "only white space", 'block["text"].strip()', "True"),
+    miss(
+        "saves each result as a string",
+        "5",
+        "must stay a list",
+        RESULT,
+        "r = _next_result(session, tools); session.save(result=r | {'content': str(r['content'])})",
+    ),
     miss("a blank summary is a summary", "A", "A real summary", "(summary).strip()", "(summary)"),
     miss("0 is no threshold", "A", "compact_at=0", "compact_at is not None", "compact_at"),
 ]
