@@ -252,6 +252,7 @@ def line_ends_in_the_strings(draw: Draw) -> Scenario:
     lf = "the file's lines end with \\n, and a \\r\\n in either string stands for that"
     lone = "a \\r by itself does not end a line, in the file or in either string"
     kept = "the file's lines end with \\r\\n, and so do the strings'"
+    mixed = "new_string has both kinds of line end, and each stands for the file's \\r\\n"
     files = {"a.py": text([a, b, c], CRLF), "b.py": text([a, b]), "c.py": a}
     return directly(
         {**files, "d.py": text([a, b, a, b], CRLF), "e.py": "a\rb\n"},
@@ -259,6 +260,7 @@ def line_ends_in_the_strings(draw: Draw) -> Scenario:
         edits("a.py", d, f"{a}\n\n{b}", text([a, "", b, c], CRLF), crlf.format("new_string")),
         edits("a.py", f"\n\n{b}\n", "\n", text([a, c], CRLF), crlf.format("either string")),
         edits("a.py", f"{a}\r\n{c}", f"{d}\r\n{e}", text([d, e], CRLF), kept),
+        edits("a.py", e, f"{a}\r\n{b}\n{c}", text([d, a, b, c], CRLF), mixed),
         edits("b.py", f"{a}\r\n{b}", f"{c}\r\n{d}", text([c, d]), lf),
         edits("c.py", a, f"{a}\n{b}", f"{a}\n{b}", "a file with no \\r\\n in it uses \\n"),
         fails("edit", "d.py", "old_string is there twice", times=2, old_string=f"{a}\n{b}"),
@@ -371,14 +373,14 @@ def patterns_and_places(draw: Draw) -> Scenario:
     wide, bad = "wide " * 3000, "the pattern is bad, though there is no line to try it on"
     files["d"] = MIXED.format("one", "two", wide)
     return directly(
-        {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END", "END"])},
+        {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END", "END", "END\r\r", "x"])},
         finds(word, [last], "the path is one file, with no ending to its name", path="src/b"),
         finds(word, [first, last], "capitals count, and a.py's lines end with \\r\\n"),
         finds(r"= \d\d$", [first], "`$` must match at the end of a line that ends with \\r\\n"),
         finds("^caf.$", ["src/b:1:café"], "files are UTF-8"),
+        finds("^END$", ["c:2:END", "c:3:END"], f"two lines are alike, and {ONLY_TWO}", path="c"),
         finds("^$", ["src/b:2:"], "one line is blank, and no line follows a file's last line end"),
         finds(r"12\s", [], "each line is searched alone, without its line end"),
-        finds("^END", ["c:2:END", "c:3:END"], f"two lines are alike, and {ONLY_TWO}", path="c"),
         finds("^wide wide", [f"d:3:{wide}"], "the file mixes its line ends, and line 3 is long"),
         finds("= 4 ", [], "a space at the end of a pattern is part of it"),
         finds(
@@ -419,12 +421,15 @@ def what_a_search_skips(draw: Draw) -> Scenario:
 def a_search_that_meets_links(draw: Draw) -> Scenario:
     """A search of a folder does not follow a link out of the project."""
     row = f"private = '{draw.word()}'"
-    why = "note.txt, src/door and gone.txt are links that lead out, and lost.txt leads to nothing"
+    why = (
+        "note.txt, src/door and gone.txt are links that lead out, hop.txt is a link to note.txt, "
+        "and lost.txt leads to nothing"
+    )
     links = {"note.txt": "../shop-old/a", "src/door": "../../shop-old", "gone.txt": "../gone"}
     return directly(
         {"z.py": row, "src/empty.py": "", "../shop-old/a": row},
         finds("private", [f"z.py:1:{row}"], why),
-        links={**links, "lost.txt": "src/lost"},
+        links={**links, "hop.txt": "note.txt", "lost.txt": "src/lost"},
     )
 
 

@@ -257,6 +257,18 @@ WRONG = [
         "only white space",
         {'output or "(It printed': 'output if output.strip() else "(It printed'},
     ),
+    Wrong(
+        "takes a string with one \\r\\n as converted",
+        "5",
+        "new_string has both kinds",
+        {STRINGS: STRINGS.replace("(re.sub", '(each if "\\r\\n" == line_end in each else re.sub')},
+    ),
+    Wrong(
+        "strips every \\r from a line's end",
+        "7",
+        "c:4:END",
+        {LINES: LINES.replace('re.split(r"\\r?', 're.split(r"\\r*')},
+    ),
 ]
 
 RIGHT = [
