@@ -99,6 +99,18 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
                 fail("shared-argument", message)
             require("lost-argument", "The count of the body's arguments", Success(4), result)
 
+        @student.subagent()
+        def ignore(value: Any) -> None: ...
+
+        caller = CURRENT.get()
+        stage.attempt(lambda: ignore(letter for letter in word), Exception)
+        if CURRENT.get() is not caller:
+            fail(
+                "frame-not-restored",
+                "`deepcopy` raised, since a generator cannot be copied, and the new frame stayed "
+                "current. Copy the arguments before `CURRENT.set`, or inside the `try`.",
+            )
+
     return without_the_model(program)
 
 

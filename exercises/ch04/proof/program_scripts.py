@@ -58,19 +58,20 @@ def ralph_twice(draw: Draw) -> Scenario:
 
 
 def ralph_sets_nothing_else(draw: Draw) -> Scenario:
-    """Ralph's step sets `system` and `tools`, and no other setting."""
+    """Ralph's step sets only `system` and `tools`. The objective and summary pass unchanged."""
+    objective, summary = f" Find the {draw.word()}.\n", " Not done? Found it.\n" * 100
 
     def program(student: Student, stage: Stage) -> object:
         def loop(frame: Frame, output_config: object) -> str:
             _inherits(frame, "A round", LIMITS)
             require("no-format", "A round's format", format_of(Progress), output_config)
-            return '{"done": true, "summary": "Not done? Found it."}'
+            require("wrong-prompt", "A round's list of prompts", [objective], _prompts(frame))
+            return json.dumps({"done": True, "summary": summary})
 
         with session(stage.client, loop, **LIMITS):
-            return student.ralph("Find it.", [])
+            return student.ralph(objective, [])
 
-    expected = Outcome("done", 1, ["Not done? Found it."])
-    return without_the_model(program, expected)
+    return without_the_model(program, Outcome("done", 1, [summary]))
 
 
 def a_late_round_raises(draw: Draw) -> Scenario:
@@ -100,6 +101,10 @@ def a_late_round_raises(draw: Draw) -> Scenario:
             require("wrong-ending", what, want, ending(last, error))
 
     return without_the_model(program)
+
+
+def _prompts(frame: Frame) -> list[str]:
+    return [words_in(normal_message(each)["content"]) for each in frame.history]
 
 
 def _inherits(frame: Frame, who: str, settings: dict[str, Any]) -> None:
@@ -145,9 +150,8 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
             if taken and not reviews:
                 writer.append(revise_prompt(json.loads(str(turns[taken - 1]))["fix"]))
             who = f"Query {taken + 1}, {'a review' if reviews else 'a draft'},"
-            said = [words_in(normal_message(each)["content"]) for each in frame.history]
             wanted = [review_prompt(brief, str(turns[taken - 1]))] if reviews else writer
-            require("wrong-prompt", f"{who} has a list of prompts that", wanted, said)
+            require("wrong-prompt", f"{who} has a list of prompts that", wanted, _prompts(frame))
             _inherits(frame, who, settings)
             typed = verdict_format if reviews else None
             require("no-format", f"{who} has a format that", typed, output_config)

@@ -296,6 +296,22 @@ WRONG = [
             "v := unwrap(work(**arguments)), BaseModel) else __import__('json').dumps(v)"
         },
     ),
+    Wrong(
+        "copies between the set and the try",
+        "1",
+        "the new frame stayed current",
+        {
+            "CURRENT.set(frame)\n": "CURRENT.set(frame)\n"
+            "            args, kwargs = deepcopy((args, kwargs))\n"
+        },
+    ),
+    Wrong(
+        "trims the objective",
+        "7",
+        "list of prompts",
+        {"query(objective,": "query(objective.strip(),"},
+    ),
+    Wrong("shortens a summary", "7", "summaries", {"progress.summary)": "progress.summary[:500])"}),
 ]
 
 RIGHT = [
