@@ -38,7 +38,7 @@ def tools_that_fail(draw: Draw) -> Scenario:
     with story.turn(f"  {draw.sentence()}\n"):
         missing = tool_use("read", {"file_path": f"{draw.word()}.txt"})
         story.works(runs(), missing, tool_use(draw.word(), {}), runs())
-        story.works(runs("true"), runs("cat log"))
+        story.works(runs("true"), runs("cat log"), then=[text(draw.sentence())])
         story.replies_with([text(" First, "), text(draw.sentence(".\n"))], "end_turn")
     return told(story)
 
@@ -126,7 +126,8 @@ def replies_that_are_cut_off(draw: Draw) -> Scenario:
 def a_reply_that_stops(draw: Draw) -> Scenario:
     """Any other stop ends the turn as "stopped". The reply is charged, and is not saved."""
     story = Story(draw)
-    for reason in ("refusal", "stop_sequence", "model_context_window_exceeded", "tool_use"):
+    too_long = "model_context_window_exceeded"
+    for reason in ("refusal", "stop_sequence", too_long, "compaction", "tool_use"):
         with story.turn():
             call = SEARCH if reason == "tool_use" else runs()  # The server runs a search itself.
             story.replies_with([text(" Well, "), call, text(draw.sentence(".\n"))], reason, [])
@@ -144,7 +145,7 @@ def blank_replies(draw: Draw) -> Scenario:
         with story.turn():
             story.replies_with(blocks, "end_turn", [])
     with story.turn():
-        story.works(runs(), blank=True)
+        story.works(runs(), blank=True, then=[SEALED, SEARCH, FOUND])
         story.replies_with([text("\n"), runs()], "max_tokens", [])
         story.replies_with([SEALED, words, text("\t"), runs()], "pause_turn", [SEALED, words])
         story.replies_with([words, text(" "), text("\n"), runs()], "end_turn", [words])

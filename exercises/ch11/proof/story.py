@@ -131,10 +131,15 @@ class Story:
         self.replies_with([self._thought(), text(words)], "end_turn")
 
     def works(
-        self, *calls: Json, denied: Sequence[int] = (), blank: bool = False, saying: str = ""
+        self,
+        *calls: Json,
+        denied: Sequence[int] = (),
+        blank: bool = False,
+        saying: str = "",
+        then: Sequence[Json] = (),
     ) -> None:
-        """A reply that calls tools. The user says no to those whose places are in `denied`."""
-        for place, call in enumerate(self._calls_for(calls, "\n\n" if blank else saying)):
+        """A reply with tool calls, and `then` more blocks. The user refuses the places `denied`."""
+        for place, call in enumerate(self._calls_for(calls, "\n\n" if blank else saying, then)):
             name = call["name"]
             if not self._may_run(call, place not in denied):
                 continue
@@ -227,13 +232,14 @@ class Story:
         """Real thinking often comes with no words, and must be sent back all the same."""
         return thinking(self.draw.choice(["", "One step at a time."]))
 
-    def _calls_for(self, calls: Sequence[Json], saying: str) -> list[Json]:
+    def _calls_for(
+        self, calls: Sequence[Json], saying: str, then: Sequence[Json] = ()
+    ) -> list[Json]:
         number = len(self.replies) + 1
         named = [{**call, "id": f"toolu_{number}{n}"} for n, call in enumerate(calls, 1)]
         thought, remark = self._thought(), text(saying or self.draw.sentence())
-        self.replies_with(
-            [thought, remark, *named], "tool_use", [thought, *named] if saying.isspace() else None
-        )
+        kept = [thought, *named, *then] if saying.isspace() else None
+        self.replies_with([thought, remark, *named, *then], "tool_use", kept)
         return named
 
     def _may_run(self, call: Json, allowed: bool) -> bool:

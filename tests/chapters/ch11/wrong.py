@@ -256,4 +256,22 @@ WRONG = [
         "'stop_sequence'",
         {'stop_reason == "end_turn" and': 'stop_reason in ("end_turn", "stop_sequence") and'},
     ),
+    Wrong(
+        "takes compaction for a pause",
+        "5",
+        "'compaction'",
+        {'case "pause_turn":': 'case "pause_turn" | "compaction":'},
+    ),
+    Wrong(
+        "looks for a call in the last block",
+        "2",
+        "'stopped'",
+        {'"tool_use" if calls:': '"tool_use" if calls and reply.content[-1] is calls[-1]:'},
+    ),
+    Wrong(
+        "answers the server's call beside its own",
+        "5",
+        "web_search",
+        {"for call in calls:": 'for call in [b for b in reply.content if hasattr(b, "input")]:'},
+    ),
 ]
