@@ -36,7 +36,8 @@ def check_history(stage: Stage, history: list[Any], report: Report) -> None:
         stage.stop(
             "history-unfit",
             f"A limit ended the run, and `history` does not end with {lacks}. You have paid for "
-            "that reply. A limit stops only the next call.",
+            "that reply. A limit stops only the next call. Add to the list that you were given, "
+            "and not to a copy.",
         )
     kinds = [block.type for block in report.reply.content] if report.reply else None
     if report.reply and (report.reply.stop_reason, kinds) != (reason, [x["type"] for x in blocks]):

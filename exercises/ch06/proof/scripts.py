@@ -135,6 +135,10 @@ def any_spending(draw: Draw) -> Scenario:
     vast = Stats(10**6, Usage(*[10**12] * 4), 1e9, 1e9)
     cases: list[tuple[Budget, Stats, str | None]] = [(Budget(), vast, None)]
     cases += [(Budget(**{name: 0}), Stats(), name) for name in LIMITS]
+    for part in (1 / 3, 2 / 3):  # One rounds down, and the other up.
+        uneven = Stats(dollars=part, seconds=part)
+        cases += [(Budget(**{name: part}), uneven, name) for name in ("dollars", "seconds")]
+        cases.append((Budget(dollars=part + 1e-7, seconds=part + 1e-7), uneven, None))
     for reached in product([False, True], repeat=4):
         # Each limit that is reached is passed by more than the one before it.
         limits = [
@@ -211,10 +215,11 @@ def finds_the_fault(draw: Draw) -> Scenario:
 
 def awkward_logs(draw: Draw) -> Scenario:
     """Every call is run and answered in full: a huge log, an empty one, an error, a repeat."""
+    last = asks("restart shop", "read_log archive")
     script = [
         asks("read_log idle", "read_log vault", "read_log café", f"{UNKNOWN_TOOL} shop"),
         asks(*["restart shop"] * 2, *(f"read_log {name}" for name in SERVICES), "restart shop"),
-        asks("restart shop", "read_log archive"),
+        replace(last, blocks=(*last.blocks, text("That should show it."))),
         reply(redacted_thinking(), text("The archive is damaged. "), text(verdict(draw))),
     ]
     scenario = to_the_end(script, Shift(tools=awkward_tools()))

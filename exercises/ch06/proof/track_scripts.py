@@ -1,9 +1,10 @@
 """The scenarios of chapter 6's tracks. The twin's tools answer with what the model must hear."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from looplab.given import Tool
@@ -24,15 +25,18 @@ def ending_of(stage: Stage, tools: list[Tool], **flags: Any) -> str:
     return str(stage.code.run(stage.client, opening(), stage.watch(tools)).stop_reason)
 
 
-def _check_stats(stage: Stage, report: Report, waited: float) -> None:
-    """A track changes nothing in how a run is counted."""
-    bills = [call.reply["usage"] for call in stage.run.calls if call.reply]
-    want = Shift().stats(bills, len(stage.run.tools))
+def _counted(stage: Stage, run: Callable[[], Report], clock: Callable[[], float]) -> Report:
+    """A track changes nothing in how a run is counted. `clock()` is the time spent in `allow`."""
+    calls, tools, began = len(stage.run.calls), len(stage.run.tools), clock()
+    report, waited = run(), clock() - began
+    bills = [call.reply["usage"] for call in stage.run.calls[calls:] if call.reply]
+    want = Shift().stats(bills, len(stage.run.tools) - tools)
     want = replace(want, seconds=want.seconds + waited)
     if report.stats != want:
         message = contrast(plain(want), plain(report.stats), "The report's `stats`")
         asking = f"\n{waited} seconds went by in `allow`, and they count." if waited else ""
         stage.stop("wrong-stats", message + asking)
+    return report
 
 
 def reads(draw: Draw, log: str, heard: str, max_output: int, why: str) -> Scenario:
@@ -125,8 +129,12 @@ def with_tracks(
     max_output: int | None = None,
     answers: Sequence[object] | None = None,
     history: list[Any] | None = None,
+    first: Budget | None = None,
 ) -> Scenario:
-    """A run with either track, or both. `answers` has the user's answer to each tool call."""
+    """A run with either track, or both. `answers` has the user's answer to each tool call.
+
+    `first` is the budget of a run before it, which is used up by the end of one reply's tools.
+    """
     user = None if answers is None else User(replies, answers)
 
     def waited() -> int:
@@ -144,9 +152,14 @@ def with_tracks(
         kept = deepcopy(history or opening())
         if not stage.by_hand:
             return str(stage.code.run(stage.client, kept, tools).stop_reason)
-        report = run_on(stage, kept, tools, Budget(calls=len(replies)), waited=waited, **flags)
-        check_history(stage, kept, report)
-        _check_stats(stage, report, waited())
+        for budget in filter(None, [first, Budget(calls=len(replies))]):
+            run = partial(run_on, stage, kept, tools, budget, waited=waited, **flags)
+            report = _counted(stage, run, waited)
+            check_history(stage, kept, report)
+            if budget is first and report.stats.calls != 1:
+                made = f"With {first}, your run makes {report.stats.calls} calls, and must make 1."
+                asking = f" {waited()} seconds went by in `allow`, and they count." * bool(user)
+                stage.stop("over-budget", f"{made} The budget holds in a track too.{asking}")
         return report.ending
 
     def disobeyed(run: Run, finding: Finding) -> Finding | None:
@@ -174,7 +187,8 @@ def many_long_logs(draw: Draw) -> Scenario:
     first = asks("read_log archive", "restart shop", "read_log café", "read_log archive")
     wordy = replace(first, blocks=(text(f"{verdict(draw)} I will look further."), *first.blocks))
     script = [wordy, asks("read_log shop", "read_log idle"), checks(draw), say(verdict(draw))]
-    return with_tracks(script, max_output=draw.choice([13, 15]), history=earlier_work(2))
+    cap = draw.choice([13, 15])
+    return with_tracks(script, max_output=cap, history=earlier_work(2), first=Budget(calls=1))
 
 
 def one_restart_is_denied(draw: Draw) -> Scenario:
@@ -186,10 +200,10 @@ def one_restart_is_denied(draw: Draw) -> Scenario:
 
 
 def the_user_thinks_again(draw: Draw) -> Scenario:
-    """Ask every time, even about the very same call. Neither a yes nor a no is remembered."""
+    """Ask every time, even about the very same call, and even when a limit has been reached."""
     again = f"restart {draw.choice(SERVICES)}"
     script = [asks(again, again), asks(again), asks(again), asks(again), say(verdict(draw))]
-    return with_tracks(script, answers=[True, False, True, False, True])
+    return with_tracks(script, answers=[True, False, True, False, True], first=Budget(calls=1))
 
 
 def everything_is_denied(draw: Draw) -> Scenario:
@@ -202,7 +216,7 @@ def everything_is_denied(draw: Draw) -> Scenario:
 def allowed_and_awkward(draw: Draw) -> Scenario:
     """A call that is allowed is answered as ever: in full, or with the tool's own error."""
     calls = asks("read_log archive", "read_log vault", f"{UNKNOWN_TOOL} shop", "read_log idle")
-    return with_tracks([calls, say(verdict(draw))], answers=[True] * 3)
+    return with_tracks([calls, say(verdict(draw))], answers=[True] * 3, first=Budget(seconds=30))
 
 
 def capped_and_asked(draw: Draw) -> Scenario:

@@ -251,6 +251,35 @@ MISSES = [
         CAPS,
         "    if max_output if allow else max_output is not None:\n",
     ),
+    miss(
+        "rounds to 4 places", "2", "limit is wrong", "(stats.dollars,", "(round(stats.dollars, 4),"
+    ),
+    miss(
+        "compares whole seconds", "2", "limit is wrong", "(stats.seconds,", "(int(stats.seconds),"
+    ),
+    miss(
+        "looks for a call in the last block",
+        "3",
+        "calls",
+        '== "tool_use" and asked',
+        '== "tool_use" and asked and reply.content[-1].type == "tool_use"',
+    ),
+    miss(
+        "asks nobody once the budget is spent",
+        "B",
+        "A limit stops only the next call",
+        "            results = [",
+        "            if allow and (limit := limit_reached(budget, stats())):\n"
+        "                break\n"
+        "            results = [",
+    ),
+    miss(
+        "has no budget when it caps",
+        "A",
+        "The budget holds in a track too",
+        STARTS,
+        "    budget = Budget() if max_output else budget\n" + STARTS,
+    ),
 ]
 
 NOTED = [
