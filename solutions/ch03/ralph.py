@@ -84,10 +84,11 @@ def ralph(
         except StepFailed:
             return Outcome("failed", number, summaries)
         summaries.append(progress.summary)
+        # Before the check, which may write files of its own.
+        idle = idle + 1 if stop_stalls and _state(workspace) == before else 0
         objection = _objection(workspace, tests) if verify and progress.done else ""
         if progress.done and not objection:
             return Outcome("done", number, summaries)
-        idle = idle + 1 if stop_stalls and _state(workspace) == before else 0
         if idle == STALL_ROUNDS:
             return Outcome("stalled", number, summaries)
     return Outcome("ceiling", MAX_ROUNDS, summaries)

@@ -215,7 +215,7 @@ WRONG = [
         "a claim is never idle",
         "B",
         "counts as idle too",
-        {"== before else 0": "== before and not objection else 0"},
+        {"== before else 0": "== before and not progress.done else 0"},
     ),
     Noted("sends an empty message", "2", "hold no call", {" or not has_call": ""}),
     Noted("sends blank text back", "1", "only white space", {KEPT: "reply.content}"}),
