@@ -2,7 +2,7 @@
 
 from looplab.given.chats import PROMPT
 from looplab.proof import Draw, Scenario, Stage
-from looplab.scripted import Reply, cut, reply, say, text, thinking
+from looplab.scripted import Reply, cut, reply, say, text, thinking, web_search
 
 from .plays import Chat
 from .talks import NO_ANSWER, exchange
@@ -34,8 +34,10 @@ def a_blank_reply(draw: Draw) -> Scenario:
 
 
 def a_blank_block_in_a_reply(draw: Draw) -> Scenario:
-    """A blank text block is left out of the reply that is saved."""
-    return _then_another_turn(draw, reply(text(" \n"), text("Let me think about that.")), BLANK)
+    """A blank text block is left out of the reply that is saved. Any other is saved whole."""
+    *_, cited = web_search("otters", "Let me think about that.")
+    note = f"{BLANK} Or it lost the `citations` of the block beside it, which `to_dict()` keeps."
+    return _then_another_turn(draw, reply(text(" \n"), cited), note)
 
 
 def half_a_refusal(draw: Draw) -> Scenario:

@@ -383,6 +383,15 @@ WRONG = [
         "With --print, every line",
         {"if options.print_events:": "if options.print_events and stdin.isatty():"},
     ),
+    Noted(
+        "saves only the words of a text block",
+        "4",
+        "citations",
+        {
+            BLOCKS: '[{"type": "text", "text": b.text} if b.type == "text" else b.to_dict()'
+            " for b in blocks]"
+        },
+    ),
 ]
 
 RIGHT = [
