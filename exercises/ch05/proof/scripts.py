@@ -58,10 +58,9 @@ def an_event_from_the_future(draw: Draw) -> Scenario:
     """The API may add new types of event. Pass over any that you do not know."""
 
     def with_strangers(events: Events) -> Iterator[Any]:
+        kinds = ["ping", "content_block_pause", "message_hint", "note_start", "note_delta"]
         for event in events:
-            yield BaseModel.construct(
-                type=draw.choice(["ping", "content_block_pause", "message_hint"])
-            )
+            yield from (BaseModel.construct(type=kind) for kind in kinds)
             yield event
 
     def tripped(run: Run, finding: Finding) -> Finding | None:

@@ -18,6 +18,7 @@ from looplab.scripted import (
     interrupted,
     reply,
     text,
+    thinking,
     tool_use,
     truncated,
 )
@@ -178,7 +179,8 @@ def no_use_waiting(draw: Draw, sign: str = "error_code") -> Scenario:
 def ctrl_c_in_a_later_reply(draw: Draw) -> Scenario:
     """After Ctrl-C, every call that finished keeps its own result, even an error or a repeat."""
     same, teams, last = mail(draw), tool_use("list_teams", {}), all_sent(draw)
-    later = reply(text("And again."), tool_use("send_fax", {}), teams, same, same, same)
+    calls = tool_use("send_fax", {}), teams, same, same, same
+    later = reply(thinking(), text("And again."), *calls)
 
     def play(stage: Stage) -> object:
         ended = with_ctrl_c(in_mail=3)(stage)
@@ -214,14 +216,18 @@ def only_ctrl_c_is_caught(draw: Draw) -> Scenario:
                 stage.stop("hidden-error", message)
         return ending(stage, turn(), history)
 
-    lost, first, answer = reply(text("Sending.")), reply(mail(draw)), reply(text(last))
+    lost, first = reply(text("Sending.")), reply(mail(draw))
+    answer = reply(text(last), mail(draw), stop_reason="max_tokens")
     return Scenario(
         play=play,
         replies=[first, cut(lost), interrupted(lost, SystemExit()), answer],
         runner_replies=[first, answer],
-        advice={"lost-history": "An error rose, and the caller tried again with `history`."},
+        advice={
+            "lost-history": "An error rose, and the caller tried again with `history`.",
+            "too-many-calls": "A reply that stops with max_tokens ends the turn, and runs no tool.",
+        },
         align=without_failed_calls,
-        expect=[last, "end_turn"],
+        expect=[last, "max_tokens"],
     )
 
 

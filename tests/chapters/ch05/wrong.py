@@ -315,4 +315,22 @@ WRONG = [
         "shows Calling for the server's own call",
         {'event.content_block.type == "tool_use"': 'hasattr(event.content_block, "name")'},
     ),
+    Wrong(
+        "ignores the stop reason when it is interruptible",
+        "B",
+        "max_tokens",
+        {
+            'reply.stop_reason != "tool_use" or': '(reply.stop_reason != "tool_use"'
+            " and not interruptible) or"
+        },
+    ),
+    Wrong(
+        "drops thinking when it is interruptible",
+        "B",
+        "thinking",
+        {
+            "without_blanks(reply)}": "[b for b in without_blanks(reply)"
+            ' if not interruptible or b.type != "thinking"]}'
+        },
+    ),
 ]
