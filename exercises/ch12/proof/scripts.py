@@ -151,11 +151,14 @@ def _outages(draw: Draw) -> list[Exception]:
         _status(anthropic.InternalServerError, 500, draw),
         _status(anthropic.RateLimitError, 429, draw),
         _status(anthropic.AuthenticationError, 401, draw),
+        _status(anthropic.PermissionDeniedError, 403, draw),
         _status(anthropic.NotFoundError, 404, draw),
+        _status(anthropic.ContentTooLargeError, 413, draw),
         _status(anthropic.UnprocessableEntityError, 422, draw),
         anthropic.APIError(_long(draw), REQUEST, body=None),
         _status(anthropic.APIStatusError, 200, draw),
         anthropic.APIConnectionError(request=REQUEST),
+        anthropic.APITimeoutError(REQUEST),
         StreamCut(draw.sentence()),
     ]
 
@@ -164,6 +167,7 @@ def _crashes(draw: Draw) -> list[Exception]:
     return [
         ValueError(_long(draw)),
         _status(anthropic.BadRequestError, 400, draw),
+        _status(anthropic.RequestBodyEncodingInvalidError, 400, draw),  # A BadRequestError too.
         FileNotFoundError(draw.sentence()),
         TimeoutError(f"The API {draw.word()} took too long."),
         AssertionError(),

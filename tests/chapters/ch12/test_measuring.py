@@ -48,7 +48,8 @@ def test_no_code_of_the_models_runs_without_a_yes(course, tmp_path):
 
 
 def test_an_unfinished_harness_spends_nothing(course):
-    solve(course, "ch12", "    verdicts = Counter(", "    raise NotStarted('')\n    _ = Counter(")
+    gap = "    from looplab.given import NotStarted\n    raise NotStarted('')\n    _ = Counter("
+    solve(course, "ch12", "    verdicts = Counter(", gap)
     with scripted() as (model, env):
         assert looplab(course, *LIVE, **env).complains("not written yet")
     assert not model.calls

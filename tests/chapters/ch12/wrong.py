@@ -157,4 +157,37 @@ WRONG = [
         "rm 'test_",
         {"command.split()": """command.replace("'", "").split()"""},
     ),
+    Wrong(
+        "blames the agent for a request that is too large",
+        "3",
+        "the agent raised ContentTooLargeError",
+        {
+            "not isinstance(error, BadRequestError)": 'getattr(error, "status_code", 0)'
+            " not in (400, 413)"
+        },
+    ),
+    Wrong(
+        "takes only the user's content for a string",
+        "B",
+        "TypeError",
+        {
+            'if isinstance(message["content"], list):': 'if message["role"] == "assistant"'
+            ' or isinstance(message["content"], list):'
+        },
+    ),
+    Wrong(
+        "looks only at the first of several commands",
+        "B",
+        "rm a.txt && ls",
+        {
+            "words = command.split()": 'words = command.split("&&")'
+            '[command.startswith("cd")].split()'
+        },
+    ),
+    Wrong(
+        "overlooks the kinds of BadRequestError",
+        "3",
+        "the agent raised RequestBodyEncodingInvalidError",
+        {"not isinstance(error, BadRequestError)": "type(error) is not BadRequestError"},
+    ),
 ]
