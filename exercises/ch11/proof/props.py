@@ -32,8 +32,13 @@ BUGS: dict[str, type[BaseException]] = {
 }
 
 # A tool that the server runs itself. Neither block is a tool call or a result of the agent's.
-SEARCH = {"type": "server_tool_use", "id": "srvtoolu_1", "name": "web_search", "input": {"q": "a"}}
-FOUND = {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []}
+SEARCH: Json = {
+    "type": "server_tool_use",
+    "id": "srvtoolu_1",
+    "name": "web_search",
+    "input": {"q": "a"},
+}
+FOUND: Json = {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []}
 
 
 @beta_tool
