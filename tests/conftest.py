@@ -25,6 +25,12 @@ def seeds():
     return range(int(os.environ.get("LOOPLAB_TEST_SEEDS", "2")))
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait for a browser, a kernel or a time limit."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_configure(config):
     # Python 3.12 warns of any fork beside a thread. Here that is only xdist's reader, whose locks a
     # forked proof never takes.

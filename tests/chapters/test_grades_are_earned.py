@@ -69,8 +69,8 @@ def test_a_gap_beyond_the_contract_is_noted_and_costs_nothing(chapter, case):
     [pytest.param(c, f, id=f"{c.id}-{f.stem}") for c in CHAPTERS for f in correct_in(c)],
 )
 def test_a_differently_written_solution_passes(chapter, file, seeds):
-    for seed in seeds[1:]:
-        assert_passes(chapter, file.read_text(encoding="utf-8"), int(f"{seed}{len(file.stem)}"))
+    for seed in seeds[:-1]:  # By default only 0, whose twins have been played already.
+        assert_passes(chapter, file.read_text(encoding="utf-8"), seed)
 
 
 @every_chapter

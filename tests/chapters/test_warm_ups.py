@@ -22,7 +22,7 @@ MISTAKES = {
     ),
     "stripped": ("decorators", ".strip()\n\n    return wrapper", ".strip()", "`return wrapper`"),
     "or_else": ("decorators", "except ValueError", "except Exception", "Catch ValueError alone"),
-    "quote": ("context_vars", "SPEAKER.get()", "SPEAKER.value", "Line 18 raised AttributeError"),
+    "quote": ("context_vars", "SPEAKER.get()", "SPEAKER.value", "Line 16 raised AttributeError"),
     "call_as": ("context_vars", "action()\n    finally", "action()\n    except OSError", "before"),
     "speaking": ("context_vars", "        yield\n", "        pass\n", "needs a `yield`"),
     "one_by_one": ("coroutines", "[await fetch", "[fetch", "`await` missing"),

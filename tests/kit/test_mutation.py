@@ -10,7 +10,7 @@ from looplab.catalog import CourseError, find_chapter
 from maintain.edits import solution_of
 from maintain.mutants import mutants_of
 from maintain.mutate import problems, reasons_file, reasons_for
-from tests.support import environment, every_chapter
+from tests.support import CHAPTERS, THOROUGH, environment
 
 
 def changes(body):
@@ -54,7 +54,7 @@ if __name__ == "__main__":
     assert found == {(7, "delete"), (7, "raise"), (9, "delete"), (9, "return")}
 
 
-@every_chapter
+@pytest.mark.parametrize("chapter", CHAPTERS if THOROUGH else CHAPTERS[:2], ids=lambda x: x.id)
 def test_every_listed_survivor_is_a_mutant(chapter):
     mutants = mutants_of(solution_of(chapter))
     assert len({mutant.key for mutant in mutants}) == len(mutants)

@@ -2,10 +2,11 @@
 
 import copy
 import json
+from typing import get_args
 
 import pytest
 from anthropic.types import Message, RawMessageStreamEvent
-from anthropic.types.beta import BetaMessage
+from anthropic.types.beta import BetaMessage, BetaStopReason
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
@@ -78,16 +79,18 @@ def test_any_reply_validates_against_the_sdks_models(line):
 @every_chapter
 def test_every_scenarios_replies_validate_against_the_sdks_models(chapter):
     lines = {}
-    for name, story in stories(chapter).items():
-        if name == "a_reason_from_the_future":  # Its point is a stop reason that no model allows.
-            continue
+    for story in stories(chapter).values():
         scenario = story(Draw(0))
         for script in (scenario.replies, scenario.runner_replies or []):
             for part in script.values() if isinstance(script, dict) else [script]:
                 lines |= {repr(line): line for line in part if not isinstance(line, HttpError)}
     assert lines
+    # A chapter may serve one stop reason that the SDK does not know, on purpose.
+    future = {line.stop_reason for line in lines.values()} - set(get_args(BetaStopReason))
+    assert len(future) <= 1
     for line in lines.values():
-        assert_valid(line)
+        if line.stop_reason not in future:
+            assert_valid(line)
 
 
 @pytest.mark.parametrize("beta", [False, True], ids=["plain", "beta"])

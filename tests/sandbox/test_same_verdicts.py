@@ -6,16 +6,18 @@ from looplab.execute.pipe.errors import describe, rebuild
 from maintain.edits import prove_source
 from tests.chapters.cases import correct_in, source_of, table
 from tests.sandbox.cells import CH02, SOLUTION, passed, settings_in, verdicts
-from tests.support import THOROUGH, every_chapter, needs
+from tests.support import CHAPTERS, THOROUGH, chapter_named, needs
 
 pytestmark = needs("bwrap")
+# Decorators, kills and asyncio ask the most of the pipe.
+HARDEST = [chapter_named(name) for name in ("ch04", "ch07", "ch08")]
 
 
 def found(verdicts):
     return [(each.test, each.status, each.cause, each.line, each.note) for each in verdicts]
 
 
-@every_chapter
+@pytest.mark.parametrize("chapter", CHAPTERS if THOROUGH else HARDEST, ids=lambda each: each.id)
 def test_the_grader_agrees_with_pytest(chapter, tmp_path):
     """The sample is one mistake in the last track, so all other tests are played to the end."""
     rows = table(chapter, "WRONG")

@@ -8,7 +8,7 @@ import pytest
 from looplab.catalog import find_chapter
 from tests.site.building import built, keep_only
 from tests.student.commands import looplab, solve
-from tests.support import CHAPTERS, chapter_named, every_chapter, needs
+from tests.support import CHAPTERS, THOROUGH, chapter_named, every_chapter, needs
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = needs("chromium")
@@ -40,7 +40,7 @@ def rows_of(chapter):
     return json.loads(recording.read_bytes())["rows"]
 
 
-@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (PHONE, "dark")])
+@pytest.mark.parametrize(("width", "scheme"), [(PHONE, "dark"), *[(1280, "light")] * THOROUGH])
 def test_every_page_loads_cleanly_and_fits(site, served, new_page, width, scheme):
     page = new_page(width, scheme)
     files = sorted(site.rglob("*.html"))

@@ -55,7 +55,7 @@ def test_it_sees_one_atomic_save_after_another(course, options, prepare):
     file = course / "exercises/ch01/chat.py"
     with Started(course, "watch", "1", *options, prepare=prepare) as watch:
         watch.until(VERDICT)
-        for line in (1, 2):
+        for line in (1,) if prepare else (1, 2):  # Those fall back on polling.
             file.with_suffix(".tmp").write_text("\n" * (line - 1) + "def (", encoding="utf-8")
             file.with_suffix(".tmp").replace(file)
             assert f"chat.py:{line}\n" in watch.until(VERDICT)
