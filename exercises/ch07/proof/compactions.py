@@ -92,8 +92,12 @@ def _check_replies(
         message = f"{at} request lacks thinking that is still valid. Strip only the kept replies."
         stage.stop("dropped-thinking", message)
     spoken = [each for each in messages if each["role"] == "assistant"]
-    if _all_but_thinking(spoken) != _all_but_thinking([replies[n - 1] for n in held]):
-        stage.stop("changed-reply", f"{at} request changes more of a reply than its thinking.")
+    due, sent = _all_but_thinking([replies[n - 1] for n in held]), _all_but_thinking(spoken)
+    if sent != due:
+        message = f"{at} request changes more of a reply than its thinking."
+        if lost := {block["type"] for block in due} - {block["type"] for block in sent}:
+            message += f" It leaves out blocks that must stay: {', '.join(sorted(lost))}."
+        stage.stop("changed-reply", message)
 
 
 def _all_but_thinking(messages: Sequence[Any]) -> list[Any]:

@@ -42,10 +42,16 @@ def the_same_call_again(run: Run, finding: Finding) -> Finding | None:
     skipped = next((n for n, call in enumerate(calls) if ran[n : n + 1] != [call]), None)
     if skipped is None or calls[skipped] not in calls[:skipped]:
         return None
-    message = (
-        f"Your code does not run {asked_for(run)[skipped]['id']}. It has the name and input of an "
-        "earlier call, but an id of its own, so it is a new call. Tell calls apart by their ids."
+    why = (
+        "It has the name and input of an earlier call, but an id of its own, so it is a new call. "
+        "Tell calls apart by their ids."
     )
+    if any(each.error for each in run.tools[:skipped]):
+        why = (
+            "Every call must run, even if one before it has failed, and even if an earlier reply "
+            "asked for the same thing. Both are true of this call."
+        )
+    message = f"Your code does not run {asked_for(run)[skipped]['id']}. {why}"
     return Finding("same-call-again", message)
 
 

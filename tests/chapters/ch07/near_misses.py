@@ -22,6 +22,13 @@ MISSES = [
         {BEGUN: "str(call.input) in session.started", "started=call.id": "started=str(call.input)"},
     ),
     miss(
+        "runs no call after one that fails",
+        "1",
+        "even if one before it has failed",
+        BEGUN,
+        f"{BEGUN} or any(each.get('is_error') for each in session.history[-1]['content'])",
+    ),
+    miss(
         "begins them all at once",
         "1",
         "several calls have begun",
@@ -165,7 +172,7 @@ MISSES = [
     miss(
         "keeps only text and calls",
         "A",
-        "more of a reply than its thinking",
+        "must stay: server_tool_use",
         'block["type"] not in thinking',
         'block["type"] in ("text", "tool_use", "tool_result")',
     ),
