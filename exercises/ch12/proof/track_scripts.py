@@ -185,10 +185,14 @@ def round_in_circles(draw: Draw) -> Scenario:
         ([read, *(("bash", {"command": f"ls {n}"}, "a") for n in range(25)), read, read], True),
         ([("read", path, "a" * 600 + end) for end in "xyz"], False),
     ]
+    layouts = {
+        1: "",
+        4: "A reply holds up to four of them. Their results come last first, a message each.\n",
+    }
     return cases(
         *(
-            Case("is_circling", (_transcript(draw, calls, together)[0],), circles, _told(calls))
-            for together in (1, 4)
+            Case("is_circling", (_transcript(draw, calls, size)[0],), circles, _told(calls) + how)
+            for size, how in layouts.items()
             for calls, circles in stated
         )
     )

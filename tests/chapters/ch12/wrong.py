@@ -152,6 +152,16 @@ WRONG = [
         {'result["content"]))': 'result["content"], result.get("is_error")))'},
     ),
     Wrong(
+        "takes the calls in the order of their results",
+        "B",
+        "Their results come last first",
+        {
+            '    for call in _blocks(transcript, "tool_use"):\n        if not (': "    calls = "
+            '{call["id"]: call for call in _blocks(transcript, "tool_use")}\n'
+            "    for call in map(calls.get, results):\n        if not ("
+        },
+    ),
+    Wrong(
         "takes the quotes off a word",
         "B",
         "rm 'test_",
