@@ -36,7 +36,18 @@ def not_unwrapped(run: Run, finding: Finding) -> Finding | None:
     return replace(finding, message=f"{finding.message}\n{advice}")
 
 
-IN_A_FN = [no_brackets, not_unwrapped]  # For code that defines and calls subagent fns.
+def raw_annotation(run: Run, finding: Finding) -> Finding | None:
+    if "is not fully defined" not in finding.message:
+        return None
+    return Finding(
+        "raw-annotation",
+        'A subagent fn has its return annotation in quotes, as in `-> "Count"`, and your '
+        "`subagent` gives that string to pydantic. `get_type_hints` turns it into the type.",
+    )
+
+
+# For code that defines and calls subagent fns.
+IN_A_FN = [no_brackets, not_unwrapped, raw_annotation]
 
 
 def bare_repair(run: Run, finding: Finding) -> Finding | None:

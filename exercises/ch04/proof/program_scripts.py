@@ -180,13 +180,20 @@ from looplab.given.results import CallFailed, Cancel
 from looplab.given.rounds import Progress
 from looplab.given.subagents import Refined
 
+FileName = str
+
+
+@subagent()
+def file_name() -> "FileName":
+    return "{name}"
+
 
 @subagent()
 def work(kind: str, times: int = 1) -> Any:
     """Speak for {name}."""
     if kind in ("fail", "cancel"):
         raise CallFailed("invalid") if kind == "fail" else Cancel
-    values = dict(name="{name}", none=None, yes=True, words='"é"\\n' * times, empty=[])
+    values = dict(name=file_name().value, none=None, yes=True, words='"é"\\n' * times, empty=[])
     values["records"] = [Refined("Hi.", True), Progress(done=True, summary="")]
     return values.get(kind, [tool.name for tool in tools])
 '''

@@ -149,6 +149,13 @@ WRONG = [
         },
     ),
     Wrong("the last draft is approved", "A", "approved", {"approved=False": "approved=True"}),
+    Wrong(
+        "reads the annotation as it is written",
+        "B",
+        "return annotation in quotes",
+        {"get_type_hints(function)": "function.__annotations__"},
+        read="tell-the-endings-apart",
+    ),
     Wrong("answers in bytes", "B", "returned bytes", {".decode()": ""}),
     Wrong("no annotation", "7", "no return annotation", {"def step() -> Progress:": "def step():"}),
     Wrong("keeps the hyphen", "B", "should be ['ralph_step']", {'.replace("-", "_")': ""}),
