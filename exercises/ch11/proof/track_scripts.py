@@ -35,6 +35,10 @@ def compacts_in_time(draw: Draw) -> Scenario:
         story.is_summarised()
         story.answers()
     with story.turn("Carry on"):  # The user's own words, though CARRY_ON holds them too.
+        story.replies_with([], "max_tokens", [])  # So CARRY_ON joins them, in one message.
+        story.is_summarised()
+        story.answers()
+    with story.turn():
         story.is_summarised()
         story.runs_dry()
     return told(story)

@@ -251,6 +251,12 @@ WRONG = [
         {'block["text"] != CARRY_ON': 'block["text"] not in CARRY_ON'},
     ),
     Wrong(
+        "passes over a request that CARRY_ON has joined",
+        "A",
+        "'Carry on'",
+        {'block["text"] != CARRY_ON': 'message["content"][-1].get("text") != CARRY_ON'},
+    ),
+    Wrong(
         "keeps a summary that met a stop sequence",
         "A",
         "'stop_sequence'",
