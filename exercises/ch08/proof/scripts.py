@@ -76,7 +76,7 @@ def two_workers(draw: Draw) -> Scenario:
 
 
 def awkward_invoices(draw: Draw) -> Scenario:
-    """Every call is run and answered in full, even a repeat. Every block goes back as it came."""
+    """Every call is run and answered in full, even a repeat. No block or answer is changed."""
     readings: Counter[str] = Counter()
 
     async def read(input: Any) -> str:

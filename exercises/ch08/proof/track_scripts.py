@@ -92,7 +92,7 @@ def on_a_budget(
 
 
 def the_calls_run_out(draw: Draw) -> Scenario:
-    """The workers share `budget.calls`. A call is taken from it before the request leaves."""
+    """Each request first takes 1 from the shared `budget.calls`. Tools run even when it is 0."""
     a, b, c, d, e = (priced(draw, job) for job in audits(draw, 1, 2, 1, 2, 1))
     jobs = [a, cut_off(b, 1), failing(c, HttpError(529)), d, cut_off(e, 0)]
     return on_a_budget(jobs, 3, Budget(5, PLENTY))
