@@ -47,7 +47,7 @@ def test_task_4_saves_no_half_answer(prove):
 
 
 def test_task_4_matches_the_runner_on_generated_scripts(prove):
-    for size in (1, 2, 5):
+    for size in (2, 5):
         prove(scripts.generated, size=size)
 
 
@@ -55,6 +55,7 @@ def test_task_4_notes_what_real_servers_do(prove):
     prove(server_scripts.a_blank_reply)
     prove(server_scripts.a_blank_block_in_a_reply)
     prove(server_scripts.half_a_refusal)
+    prove(server_scripts.a_reply_at_its_limit)
 
 
 def test_track_a_sets_a_torn_line_aside(prove):

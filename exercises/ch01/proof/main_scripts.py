@@ -122,7 +122,7 @@ def printed_events(draw: Draw) -> Scenario:
 
 
 def odd_lines(draw: Draw, source: str = "pipe", events: bool = False) -> Scenario:
-    """Every message is one turn, just as it was given. The last line may have no newline."""
+    """Each message is a turn, as given, even an unended last line. A newline follows each reply."""
     question, answer = exchange(draw)
     odd = "  # Café\u2028日本語\x0c\t" + "\nAnd a second line.\n" * (source == "arguments")
     lines = [odd, " \t", *["quit", "exit"] * (source == "terminal"), question, question]

@@ -36,8 +36,20 @@ def a_blank_reply(draw: Draw) -> Scenario:
 def a_blank_block_in_a_reply(draw: Draw) -> Scenario:
     """A blank text block is left out of the reply that is saved. Any other is saved whole."""
     *_, cited = web_search("otters", "Let me think about that.")
-    note = f"{BLANK} Or it lost the `citations` of the block beside it, which `to_dict()` keeps."
+    note = (
+        "A real reply can hold a block that is only white space, beside one with `citations`. "
+        "Your code kept the blank block, which the API refuses, or lost the citations."
+    )
     return _then_another_turn(draw, reply(text(" \n"), cited), note)
+
+
+def a_reply_at_its_limit(draw: Draw) -> Scenario:
+    """A reply that has text and stops with `max_tokens` is saved like any other."""
+    note = (
+        "A real reply can have text and stop with `max_tokens`. The user has read that text, but "
+        "your code did not save it."
+    )
+    return _then_another_turn(draw, say("There are three steps.", stop_reason="max_tokens"), note)
 
 
 def half_a_refusal(draw: Draw) -> Scenario:

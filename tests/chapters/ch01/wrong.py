@@ -311,6 +311,12 @@ WRONG = [
         {"not answer.strip():": "not answer:", f" {KEPT}": ""},
     ),
     Noted(
+        "without careful, saves only an end_turn",
+        "4",
+        "stop with `max_tokens`",
+        {'!= "refusal":': '!= "refusal" and (careful or reply.stop_reason == "end_turn"):'},
+    ),
+    Noted(
         "saves a refusal",
         "4",
         "kept the fragment",
