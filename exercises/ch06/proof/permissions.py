@@ -82,12 +82,14 @@ class User:
             )
         said = words_in(result["content"]) if result else None
         if self.answers[number]:
-            denies = "The user said yes to {}, and your code answers it with DENIED."
-            return (
-                f"{denies.format(call)} A no is for one call only."
-                if DENIED in (said or "")
-                else None
+            if DENIED not in (said or ""):
+                return None
+            why = (
+                "A no is for one call only."
+                if not all(self.answers)
+                else "Only a no denies a call. A limit does not."
             )
+            return f"The user said yes to {call}, and your code answers it with DENIED. {why}"
         if said is None:
             return f"Nothing answers {call}, which was denied. A denial is a result like any other."
         if DENIED not in said:

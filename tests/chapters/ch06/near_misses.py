@@ -192,6 +192,14 @@ MISSES = [
         "not allow(call.name, call.input)",
         "allow(call.name, call.input) is False",
     ),
+    miss(
+        "denies a call once the time is up",
+        "B",
+        "A limit does not",
+        STARTS,
+        "    if allow:\n        ask = allow\n"
+        "        allow = lambda n, i: ask(n, i) and stats().seconds < budget.seconds\n" + STARTS,
+    ),
     miss("asks twice", "B", "Ask once for each", RUN, f"    allow(call.name, call.input)\n{RUN}"),
     miss("its own denial", "B", "must say DENIED", '"content": DENIED', '"content": "Denied."'),
     miss(
