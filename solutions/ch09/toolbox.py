@@ -333,7 +333,8 @@ def _exchange(server: Any, message: dict[str, Any]) -> Any:
     with suppress(OSError):  # A server that has gone is reported below.
         server.stdin.write(json.dumps(message).encode() + b"\n")
         server.stdin.flush()
-    for answer in map(json.loads, server.stdout):
+    while (line := server.stdout.readline()).endswith(b"\n"):  # A server can die in mid-line.
+        answer = json.loads(line)
         if answer.get("id") == message["id"]:
             if "error" in answer:
                 raise ToolError(f"The MCP server refused: {answer['error']['message']}")

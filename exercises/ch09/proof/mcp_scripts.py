@@ -150,7 +150,7 @@ def a_server_that_fails(draw: Draw) -> Scenario:
         client.fails("mute", "the result has `isError`, though it has no blocks")
         client.fails("refund", "the answer is an `error`, with no `result`", three)
         client.expect("count", {}, fine, "the server works again after its errors")
-        client.fails("crash", "the server has gone without an answer")
+        client.fails("crash", "the server has gone, and left half a line with no newline")
         client.wait_until_gone()
         client.fails("count", "the server had gone before the call")
 

@@ -58,6 +58,8 @@ def main() -> None:
         key = params["name"] if request["method"] == "tools/call" else params.get("cursor")
         answer = menu["answers"][f"{request['method']} {key}"]
         if answer is None:
+            if request["method"] == "tools/call":
+                os.write(1, b'{"jsonrpc": "2.0", "resu')
             return  # As if it had crashed.
         for _ in range(2 * menu["noisy"]):
             send(method="notifications/message", params={"level": "info", "data": "Working."})

@@ -203,7 +203,7 @@ class mcp_tools:
         try:
             print(json.dumps(request, ensure_ascii=False), file=self.process.stdin, flush=True)
             answer = next(x for x in map(json.loads, self.process.stdout) if "id" in x)
-        except (OSError, StopIteration):
+        except (OSError, StopIteration, ValueError):
             raise ToolError("gone") from None
         if "result" not in answer:
             raise ToolError(str(answer["error"]))

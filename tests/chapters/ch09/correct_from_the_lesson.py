@@ -220,7 +220,7 @@ class Server:
             self.process.stdin.flush()
         except OSError:
             raise ToolError("The server has gone.") from None
-        while line := self.process.stdout.readline():
+        while (line := self.process.stdout.readline()).endswith(b"\n"):
             answer = json.loads(line)
             if "id" not in answer:
                 continue

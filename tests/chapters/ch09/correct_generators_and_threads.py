@@ -152,7 +152,7 @@ def mcp_tools(command):
     server, answers, ids = subprocess.Popen(command, bufsize=0, **pipes), queue.Queue(), count(1)
 
     def listen():
-        for message in map(json.loads, server.stdout):
+        for message in (json.loads(line) for line in server.stdout if line.endswith(b"\n")):
             if "method" not in message:
                 answers.put(message)
         answers.put(None)

@@ -269,6 +269,12 @@ WRONG = [
         "c:4:END",
         {LINES: LINES.replace('re.split(r"\\r?', 're.split(r"\\r*')},
     ),
+    Wrong(
+        "parses half a line",
+        "B",
+        "half a line",
+        {'(line := server.stdout.readline()).endswith(b"\\n")': "line := server.stdout.readline()"},
+    ),
 ]
 
 RIGHT = [
