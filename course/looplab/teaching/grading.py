@@ -34,7 +34,7 @@ from looplab.teaching.scratch import scratch_folder
 class Machine:
     """How to use this computer."""
 
-    jobs: int | None = None  # By default, one for each core.
+    jobs: int | None = None  # By default two for each core, since a judge and its module often wait.
     sandboxed: bool = True
     limits: Limits = field(default_factory=Limits)
 
@@ -132,7 +132,7 @@ def _grade_all(
     jobs: int | None,
     on_progress: Callable[[int, int], None],
 ) -> None:
-    with ThreadPoolExecutor(jobs or _cores()) as pool:
+    with ThreadPoolExecutor(jobs or 2 * _cores()) as pool:
         try:
             waiting = [pool.submit(recorder.record, team) for team in teams]
             for done, future in enumerate(as_completed(waiting), 1):
