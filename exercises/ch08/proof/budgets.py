@@ -23,7 +23,7 @@ def books_of(budget: Budget, keeper: Gatekeeper) -> Callable[[Stage, Beat], None
             reasons = [
                 (over < 0, "Take 1 for a call that is made, and nothing at any other time."),
                 (answered and over == sent, "Every worker changes the Budget that was passed in."),
-                (failed and over == failed, "A call that fails is not given back."),
+                (over <= failed, "A call that fails is not given back."),
                 (over == sent - len(answered), "Take each from the shared one, before it is sent."),
             ]
             stage.stop(

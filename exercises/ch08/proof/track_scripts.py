@@ -94,6 +94,7 @@ def on_a_budget(
 def the_calls_run_out(draw: Draw) -> Scenario:
     """Each request first takes 1 from the shared `budget.calls`. Tools run even when it is 0."""
     a, b, c, d, e = (priced(draw, job) for job in audits(draw, 1, 2, 1, 2, 1))
+    a = failing(a, interrupted(say("Lost."), ConnectionResetError("The connection was lost.")))
     jobs = [a, cut_off(b, 1), failing(c, HttpError(529)), d, cut_off(e, 0)]
     return on_a_budget(jobs, 3, Budget(5, PLENTY))
 
@@ -337,11 +338,11 @@ def five_workers_at_once(draw: Draw) -> Scenario:
 
 def a_long_conversation(draw: Draw) -> Scenario:
     """Each text gets a turn with MAX_CALLS calls of its own, even a text that is behind None."""
-    texts = [LEAD, *["Is there any news?"] * 10, " Thank you. Goodbye.\n"]
+    texts = [LEAD, *["Is there any news?"] * 11, " Thank you. Goodbye.\n"]
     replies = [*(news(draw, "No audit is running.") for _ in texts[1:]), reply(thinking())]
     beats = [Beat("type", words, [LEAD], WAITS) for words in texts]
-    beats.insert(-1, Beat("leave", "", [LEAD]))
-    beats += [Beat("answer", LEAD, [LEAD], EACH)] * 11
+    beats.insert(-2, Beat("leave", "", [LEAD]))
+    beats += [Beat("answer", LEAD, [LEAD], EACH)] * 12
     scenario = led([], texts, replies, [*beats, Beat("answer", LEAD, [])])
 
     def counts_all_turns(run: Run, finding: Finding) -> Finding | None:

@@ -163,6 +163,15 @@ MISSES = [
         "        budget.calls += 1\n        return Failed(",
     ),
     miss(
+        "gives a call back if the connection is lost",
+        "A",
+        "not given back",
+        "        return Failed(",
+        "        if budget and type(error).__name__ == 'APIConnectionError':\n"
+        "            budget.calls += 1\n"
+        "        return Failed(",
+    ),
+    miss(
         "ten calls for all turns",
         "B",
         "for each turn by itself",
@@ -213,6 +222,15 @@ MISSES = [
         "the inbox is empty",
         GOES_ON,
         GOES_ON.replace("not inbox.empty()", "'job has ended' in str(inbox)"),
+    ),
+    miss(
+        "takes only one turn behind None",
+        "B",
+        "the inbox is empty",
+        "    return answers",
+        "                if user_has_left and not running:\n"
+        "                    break\n"
+        "    return answers",
     ),
     miss(
         "keeps the first line of a reason",
