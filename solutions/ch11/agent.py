@@ -101,7 +101,7 @@ def turn(parts: Parts, words: str = "") -> Outcome:
 def compact(parts: Parts, count: Count, limit: int) -> None:
     """Track A: put a summary in the journal's place, if the next call would be too large.
 
-    Do nothing unless the history holds a reply, it ends with the user's message, the wallet is
+    Do nothing unless the history holds a reply and ends with the user's message, the wallet is
     not empty, and `count(history, parts.tools)` is over `limit`.
 
     Ask once, with the same tools, the history and then `said(SUMMARISE)`. Show none of the reply,

@@ -34,7 +34,7 @@ from looplab.teaching.scratch import scratch_folder
 class Machine:
     """How to use this computer."""
 
-    jobs: int | None = None  # By default two for each core, since a judge and its module often wait.
+    jobs: int | None = None  # By default two a core, since a judge and its module often wait.
     sandboxed: bool = True
     limits: Limits = field(default_factory=Limits)
 

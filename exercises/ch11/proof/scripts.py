@@ -139,7 +139,7 @@ def a_reply_that_stops(draw: Draw) -> Scenario:
 
 
 def blank_replies(draw: Draw) -> Scenario:
-    """The API refuses blank text and empty messages. One that is saved spoils every later call."""
+    """Save no blank text or empty message: the API refuses it. The outcome's text stays whole."""
     story, words = Story(draw), text(draw.sentence())
     for blocks in ([], [text(" \n")], [thinking("Nothing to add."), SEALED, text("")]):
         with story.turn():
