@@ -48,6 +48,7 @@ def test_task_6_runs_asks_or_refuses(prove):
     prove(scripts.a_yes_is_for_one_call)
     prove(scripts.one_yes_and_one_no)
     prove(scripts.two_gates)
+    prove(scripts.a_path_that_becomes_a_link)
 
 
 def test_task_7_takes_only_yes_for_a_yes(prove):

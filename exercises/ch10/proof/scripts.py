@@ -1,6 +1,7 @@
 """The scenarios of chapter 10 for `guard`. Each docstring is the rule that its scenario tests."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -189,5 +190,22 @@ def two_gates(draw: Draw) -> Scenario:
         easy.passes_on(Try("delete", input, True, f"{why} allow"))
         strict.passes_on(Try("delete", input, False, f"{why} deny"))
         strict.passes_on(Try("send", input, True, f"{why} ask", user=True))
+
+    return alone(play)
+
+
+def a_path_that_becomes_a_link(draw: Draw) -> Scenario:
+    """Put every call to `decide` anew. Files change, so an earlier decision may no longer hold."""
+    file = {"file_path": draw.word()}
+
+    def play(stage: Stage) -> None:
+        bench, link = Bench(stage, NAMES), stage.folder / file["file_path"]
+        bench.gate("guard", replace(RULES, root=stage.folder, protected=[".env"]), bench.ask)
+        bench.passes_on(Try("read", file, True, ALLOWS))
+        with suppress(OSError):  # Windows may not allow links.
+            link.symlink_to(".env")
+        if link.is_symlink():
+            why = f"{DENIES}: since the same call was allowed, its path has become a link to .env"
+            bench.passes_on(Try("read", file, False, why))
 
     return alone(play)

@@ -218,6 +218,15 @@ WRONG = [
         "a later `audit`",
         {"    longest_first = sorted(": "    global longest_first\n    longest_first = sorted("},
     ),
+    Wrong(
+        "remembers its decisions",
+        "6",
+        "has become a link",
+        {
+            "decision = decide(policy, tool.name, input)": "decision = vars(call).setdefault("
+            "repr((tool.name, input)), decide(policy, tool.name, input))"
+        },
+    ),
 ]
 
 RIGHT = [
