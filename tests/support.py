@@ -16,6 +16,10 @@ CHAPTERS = chapters(ROOT)
 # With LOOPLAB_TEST_THOROUGH=1, the tests that take a sample or a short cut do not.
 THOROUGH = bool(os.environ.get("LOOPLAB_TEST_THOROUGH"))
 every_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: chapter.id)
+# For a slow test. CI tries them all.
+some_chapters = pytest.mark.parametrize(
+    "chapter", CHAPTERS if THOROUGH or os.environ.get("CI") else CHAPTERS[1::4], ids=lambda x: x.id
+)
 
 
 @dataclass(frozen=True)

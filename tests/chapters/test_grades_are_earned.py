@@ -14,7 +14,7 @@ from maintain.edits import edited, prove_source, solution_of
 from maintain.forked import ids_of_tests
 from maintain.starters import starter_of, with_gaps
 from tests.chapters.cases import Blamed, Noted, correct_in, source_of, table
-from tests.support import CHAPTERS, THOROUGH, every_chapter
+from tests.support import CHAPTERS, THOROUGH, every_chapter, some_chapters
 
 GAP = re.compile(r'raise NotStarted\(\s*"Replace[^)]*\)')
 
@@ -133,7 +133,7 @@ def test_every_task_has_a_mistake_and_the_chapter_three_correct_solutions(chapte
     assert len(correct_in(chapter)) >= 3
 
 
-@every_chapter
+@some_chapters
 def test_break_it_fails_the_test_that_the_lesson_names(chapter):
     change = chapter.break_it
     verdicts = prove_source(chapter, edited(solution_of(chapter), change.old, change.new))

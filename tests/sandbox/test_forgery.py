@@ -221,6 +221,10 @@ def test_without_a_sandbox_root_keeps_the_module_out_with_another_user():
                 words += ["--dir", Path(each).parent, "--bind", each, each] * (
                     closed in Path(each).parents
                 )
+        for top in {Path(sys.base_prefix), Path(sys.prefix), ROOT}:
+            if not top.stat().st_mode & 1:  # As `mktemp -d` leaves it.
+                words += ["--tmpfs", top]
+                words += [word for each in top.iterdir() for word in ("--bind", each, each)]
         command = [*words, "--cap-add", "ALL", sys.executable, "-c", AS_A_STRANGER, folder]
         done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.stdout.split() == ["65534", "1", "A", "B", "True"], done.stderr

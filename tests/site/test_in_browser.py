@@ -8,7 +8,7 @@ import pytest
 from looplab.catalog import find_chapter
 from tests.site.building import built, keep_only
 from tests.student.commands import looplab, solve
-from tests.support import CHAPTERS, THOROUGH, chapter_named, every_chapter, needs
+from tests.support import CHAPTERS, THOROUGH, chapter_named, needs, some_chapters
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = needs("chromium")
@@ -87,7 +87,7 @@ def test_a_diagram_follows_the_theme_switch(served, new_page):
     expect(label).to_have_css("fill", "rgb(227, 231, 238)")
 
 
-@every_chapter
+@some_chapters
 def test_a_lesson_reads_on_a_phone(served, new_page, chapter):
     page = new_page(PHONE)
     page.goto(f"{served}/chapters/{chapter.page}.html")

@@ -12,7 +12,7 @@ import typer
 from looplab.catalog import chapters, find_chapter
 from looplab.cli import app
 from tests.student.commands import looplab, solve
-from tests.support import ROOT, environment, every_chapter, needs
+from tests.support import ROOT, environment, needs, some_chapters
 
 NO_CAP = ("MAX_ITERATIONS = 4", "MAX_ITERATIONS = 9")
 
@@ -119,7 +119,7 @@ def test_damaged_memories_are_empty_ones(course, junk):
 
 
 @needs("git")
-@every_chapter
+@some_chapters
 def test_run_plays_the_solution_and_meets_a_starter_with_start_here(course, chapter):
     done = looplab(course, "run", chapter.id, "--solution")
     assert done.status == 0 and "Call 1 sends" in done.out and "scenario passes" in done.out

@@ -21,7 +21,7 @@ from looplab.scripted import HttpError, ScriptedModel, reply, say, text, tool_us
 from looplab.student.notebook.tables import side_by_side
 from maintain.edits import edited, solution_of
 from tests.student.prompts import followed
-from tests.support import chapter_named, environment, every_chapter, needs
+from tests.support import chapter_named, environment, every_chapter, needs, some_chapters
 
 
 def executed(sources, chapter, **options):
@@ -63,7 +63,7 @@ def test_a_lab_is_stored_without_outputs(chapter):
 
 
 @needs("git")
-@every_chapter
+@some_chapters
 def test_a_lab_keeps_its_promises_in_order_and_runs_again_once_it_is_solved(chapter, course):
     solution, chapter = solution_of(chapter), find_chapter(course, chapter.id)
     shutil.rmtree(course / "solutions")
