@@ -1,16 +1,15 @@
 """Run Python as a student would, with its output in the system's code page."""
 
+import io
 import queue
 import re
 import subprocess
 import sys
 import threading
-from contextlib import suppress
 from dataclasses import dataclass
 
-import psutil
-
 from looplab.catalog import find_chapter
+from looplab.given.process_trees import process_tree
 from tests.support import environment
 
 PATIENCE = 900  # Seconds. Only a hang takes this long.
@@ -27,33 +26,21 @@ class Started:
 
     def __init__(self, folder, *arguments):
         kept = {k: v for k, v in environment().items() if not k.lower().endswith("_proxy")}
-        self.process = subprocess.Popen(
-            [sys.executable, *map(str, arguments)],
-            cwd=folder,
-            env=kept | {"COLUMNS": "100"},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            encoding="locale",
-            errors="replace",
-        )
+        command = [sys.executable, *map(str, arguments)]
+        # A job, unlike a list of children, also holds a process that is only half started.
+        self._tree = process_tree(command, folder, kept | {"COLUMNS": "100"}, subprocess.PIPE)
+        self.process = self._tree.__enter__()
         self._lines = queue.Queue()
         threading.Thread(target=self._relay, daemon=True).start()
 
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
-        with suppress(psutil.Error):
-            for child in psutil.Process(self.process.pid).children(recursive=True):
-                with suppress(psutil.Error):
-                    child.kill()
-        self.process.kill()
-        self.process.wait()
+    def __exit__(self, *ending):
+        return self._tree.__exit__(*ending)
 
     def type(self, text):
-        self.process.stdin.write(text)
-        self.process.stdin.flush()
+        self.process.stdin.write(text.encode())
 
     def until(self, pattern):
         """What is printed from the last `until` to the next line that matches."""
@@ -70,7 +57,7 @@ class Started:
         return Done(self.process.wait(PATIENCE), text)
 
     def _relay(self):
-        for line in self.process.stdout:
+        for line in io.TextIOWrapper(self.process.stdout, "locale", errors="replace"):
             self._lines.put(line)
         self._lines.put("")
 

@@ -19,7 +19,10 @@ CREATE_SUSPENDED = 0x4  # On Windows, so that it can start nothing before it is 
 
 @contextmanager
 def process_tree(
-    arguments: Sequence[str], folder: Path, environment: Mapping[str, str]
+    arguments: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    stdin: int = subprocess.DEVNULL,
 ) -> Iterator["subprocess.Popen[bytes]"]:
     """Run a program until the block ends. Its output and errors share a pipe, for you to close."""
     process = subprocess.Popen(
@@ -27,7 +30,7 @@ def process_tree(
         bufsize=0,
         cwd=folder,
         env=environment,
-        stdin=subprocess.DEVNULL,
+        stdin=stdin,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         start_new_session=True,
