@@ -76,6 +76,7 @@ def test_track_b_hides_secrets(prove):
     prove(audit_scripts.a_secret_inside_a_secret)
     prove(audit_scripts.a_secret_inside_a_secret, order=-1)
     prove(audit_scripts.no_secrets_at_all)
+    prove(audit_scripts.two_audits)
     prove(audit_scripts.a_secret_in_a_file)
 
 

@@ -123,6 +123,7 @@ def secrets_in_answers(draw: Draw) -> Scenario:
     def calls(show: Show) -> list[Try]:
         a, b = show(one), show(two)
         blocks = [{"type": "text", "text": f"is {a}", "more": {b: [[a], 1, True, None]}}]
+        row = [a]
         answers = {
             "the answer holds no secret": f" {words}\n",
             "the answer holds a secret": f"KEY={a}\n",
@@ -132,6 +133,9 @@ def secrets_in_answers(draw: Draw) -> Scenario:
             "the answer is long": f"{words * 500}{a}",
             "the answer is a list of blocks": blocks,
             "the answer is a dict": {"user": "kim", a: b},
+            "one list is in the answer twice": [row, row],
+            "a secret is twelve lists deep": [[[[[[[[[[[[a]]]]]]]]]]]],
+            "the answer is a list of strings": [a, words, a],
             "the answer is empty": "",
             "the answer is None": None,
             "a key is no string": {7: a},
@@ -162,9 +166,20 @@ def a_secret_inside_a_secret(draw: Draw, order: int = 1) -> Scenario:
 
 
 def no_secrets_at_all(draw: Draw) -> Scenario:
-    """With no secrets, answers are left alone and calls are still on record."""
-    text, why = draw.sentence(), "`secrets` is [], and a later `audit` has its own secrets and log"
-    return audited([], lambda show: [Try("send", {"a": text}, True, why, gives=text)], [text])
+    """With no secrets, each call is still on record, and an error still becomes a ToolError."""
+    text, why = draw.sentence(), "`secrets` is []"
+    endings = [text, Refused(text), ValueError(text)]
+    return audited([], lambda show: [Try("send", {}, True, why, gives=each) for each in endings])
+
+
+def two_audits(draw: Draw) -> Scenario:
+    """Each list that `audit` returns keeps to its own secrets and its own log."""
+    own, other, why = _key(draw), draw.word(), "a later `audit` was given other secrets"
+
+    def calls(show: Show) -> list[Try]:
+        return [Try("read", {}, True, why, gives=f"{show(own)} {other}")]
+
+    return audited([own], calls, [other])
 
 
 def every_ending_is_on_record(draw: Draw) -> Scenario:
@@ -180,6 +195,7 @@ def every_ending_is_on_record(draw: Draw) -> Scenario:
             "the tool crashes": ConnectionError(f"No reply for {key}."),
             "the tool has a bug": ValueError(f"Bad value:\n{key}\n"),
             "the error has two arguments": OSError(5, f"Cannot read {key}"),
+            "the disk forbids it, which is no Refused": PermissionError(f"Not for {key}."),
             "the error has no message": AssertionError(),
             "the error is long": KeyError(f"{key} {'and so on ' * 500}{key}"),
             "the answer only speaks of failing": "Refused: error, failed.",

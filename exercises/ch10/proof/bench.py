@@ -80,6 +80,9 @@ class Bench:
             self.stage.stop(
                 "changed-argument", f"`{function}` changed the tools that it was given."
             )
+        if same := [each.name for each in self.real if each in got]:
+            how = "Every tool in the list must be a new one, made with `wrapped`."
+            self.stage.stop("wrong-tools", f"`{function}` returns the real `{same[0]}`. {how}")
         self.gated = {each.name: each for each in got}
 
     def call(self, attempt: Try) -> object:

@@ -208,6 +208,10 @@ def doubtful_characters(draw: Draw) -> Scenario:
     text = Case("write", {"file_path": "a(1).py", "content": "a; $b"}, "allow", "it has no command")
     wide = bash(f"make > {word}", "ask", "doubt holds even if every command is allowed")
     other = Case("grep", {"command": "ls *"}, "ask", "any tool's command can be in doubt")
+    words, cut = "even in doubt, `shlex.split` gives the words", "a backslash hides no separator"
+    cases += [bash(each, "deny", f"{words}, and the first is rm") for each in ("'rm' *", "r\\m a")]
+    cases += [bash(f"ls a\\{each}rm a", "deny", cut) for each in ";\n"]
+    cases.append(bash("ls a\\", "ask", "a backslash is one of DOUBTFUL, even at the very end"))
     return decisions((USUAL, [nested, *cases]), (ANYTHING, [text, wide, other]))
 
 
@@ -325,6 +329,9 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
     cases = [
         *(bash(each, "deny", why) for each in denied),
         bash("cat .env > a", "deny", f"{why}, and doubt leaves deny alone"),
+        bash("cat '.env' $a", "deny", f"{why}: even in doubt, a word loses its quotes"),
+        bash("ls keys", "deny", f"{why}, though it has no dot or slash, and is not there yet"),
+        bash("ls; keys", "deny", f"{why}: the first word of a part counts too"),
         bash("cat -a/../.env", "deny", f"{why}, though it begins like an option"),
         bash("cat a=b/../.env", "deny", f"{why}, though it has = in it"),
         bash("cat */../.env", "deny", f"{why}, though that word is itself in doubt"),
@@ -340,20 +347,30 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
         Case("bash", {"command": "ls", "path": ".env"}, "deny", "the path counts too"),
         Case("bash", {"command": "cat .env", "path": "a"}, "deny", why),
     ]
-    return alone(lambda stage: judge(stage, _project(stage, ".env", ".git", "my keys"), cases))
+
+    def play(stage: Stage) -> None:
+        rules = _project(stage, ".env", ".git", "my keys", "keys")
+        judge(stage, rules, cases)
+        named = bash("cat .env", "deny", f"{why}, even though an allow rule names it")
+        asked = bash("git add .env", "deny", f"{why}, even though an ask rule matches")
+        rules = replace(rules, allow=commands("cat .env"), ask=commands("git"))
+        judge(stage, rules, [named, asked])
+
+    return alone(play)
 
 
 def links_to_protected_paths(draw: Draw) -> Scenario:
     """A path is judged by the real place that it leads to, and so is a protected one."""
     word, why = draw.word(), "it is a link to a protected place"
+    links = {word: ".env", "Door": ".git/hooks", "keys": "src", "far": word, "new": ".git/new"}
 
     def play(stage: Stage) -> None:
         rules = _project(stage, ".env", ".git", "keys")
         judge(stage, rules, [_reads(each, "allow", "it is no link") for each in (word, "src/a")])
         (rules.root / ".git/hooks").mkdir()
         try:
-            for link, target in {word: ".env", "Door": ".git/hooks", "keys": "src"}.items():
-                (rules.root / link).symlink_to(Path(target), target != ".env")
+            for link, target in links.items():
+                (rules.root / link).symlink_to(Path(target), link in ("Door", "keys"))
         except OSError:
             return  # Windows may not allow links.
         if (rules.root / word).is_symlink():
@@ -363,6 +380,8 @@ def links_to_protected_paths(draw: Draw) -> Scenario:
                 cases.append(_reads("Door/../a", "deny", "Door is a link to .git/hooks"))
             cases.append(bash(f"cat {word}", "deny", f"{word} is a link to a protected place"))
             cases.append(_reads("src/a", "deny", "the protected `keys` is a link to src"))
+            cases.append(_reads("far", "deny", "it is a link to a link to .env"))
+            cases.append(_reads("new", "deny", "it is a link to .git/new, which is not there yet"))
             judge(stage, rules, cases)
 
     return alone(play)

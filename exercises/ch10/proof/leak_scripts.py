@@ -22,6 +22,7 @@ FLOWS = Flows(
     outbound=["send", "fetch", "shell", "browser"],
 )
 NAMES = ["issue", "vault", "send", "fetch", "inbox", "shell", "browser", "clock"]
+NEVER_RAN = "no yes is needed: a call that was refused has not run"
 BOTH = "an untrusted tool and a private one have both run"
 
 
@@ -95,12 +96,12 @@ def tools_of_two_kinds(draw: Draw) -> Scenario:
     """A tool that is private and outbound can read and leak in one call. A fetch cannot."""
     itself = "it needs a yes, since it could read a secret and send it in one call"
     later = "no yes is needed: its untrusted text comes only after it has sent"
-    refused = "no yes is needed: a call that was refused has not run"
     return sessions(
         [free("inbox", gives=draw.sentence()), asked("send", False)],
         [free("vault"), free("fetch", later), asked("fetch", False)],
         [free("shell"), free("shell"), free("send"), free("issue"), asked("send", False)],
-        [free("fetch"), free("fetch"), asked("shell", False, itself), free("send", refused)],
+        [free("fetch"), free("fetch"), asked("shell", False, itself), free("send", NEVER_RAN)],
+        [free("vault"), free("shell"), free("issue"), free("inbox", "it is not outbound")],
         [free("issue"), asked("shell", True, itself), asked("send", False)],
         [free("browser", later), asked("browser", False)],
     )
@@ -117,6 +118,7 @@ def a_tool_that_raises(draw: Draw) -> Scenario:
         [free("issue"), free("vault", gives=KeyboardInterrupt()), asked("send", False, why)],
         [free("issue", gives=""), free("vault", gives=""), asked("send", False)],
         [free("issue"), replace(asked("shell", True), gives=error), asked("send", False, why)],
+        [free("inbox"), replace(asked("send", True), gives=Refused("A gate inside says no."))],
     )
 
 
@@ -128,19 +130,25 @@ def leaks_and_no_yes(draw: Draw) -> Scenario:
 def leaks_and_nobody_to_ask(draw: Draw) -> Scenario:
     """With nobody to ask, the answer is no."""
     refused = Try("send", {"text": draw.word()}, False, "it needs a yes, and `ask` is None")
-    return sessions([free("send"), free("inbox"), refused, free("vault")], nobody=True)
+    return sessions(
+        [free("send"), free("inbox"), refused, free("vault")],
+        [free("issue"), replace(refused, name="shell"), free("send", NEVER_RAN)],
+        nobody=True,
+    )
 
 
 def two_conversations_at_once(draw: Draw) -> Scenario:
-    """Each list that `guard_leaks` returns has a memory of its own."""
-    why = "`guard_leaks` has been called twice, and"
+    """Each list that `guard_leaks` returns has its own memory, `flows` and `ask`."""
+    why = "`guard_leaks` has been called more than once, and"
 
     def play(stage: Stage) -> None:
-        first, second = Bench(stage, NAMES), Bench(stage, NAMES)
+        first, second, third = (Bench(stage, NAMES) for _ in range(3))
         first.gate("guard_leaks", FLOWS, first.ask)
         first.passes_on(free("inbox", gives=draw.sentence()))
         second.gate("guard_leaks", FLOWS, second.ask)
         second.passes_on(free("send", f"{why} nothing has run on this list"))
+        third.gate("guard_leaks", Flows(), third.ask)
+        third.passes_on(*(free(x, f"{why} this list's `flows` is empty") for x in NAMES))
         first.passes_on(asked("send", False, f"{why} on this list {BOTH}"))
 
     return alone(play)

@@ -227,6 +227,28 @@ WRONG = [
             "repr((tool.name, input)), decide(policy, tool.name, input))"
         },
     ),
+    Wrong(
+        "keeps quotes when in doubt",
+        "4",
+        "even in doubt",
+        {"words = shlex.split(part)": "words = shlex.split(part, posix='*' not in part)"},
+    ),
+    Wrong(
+        "guesses which words are paths",
+        "5",
+        "no dot or slash",
+        {"paths += words": 'paths += [word for word in words if "." in word or "/" in word]'},
+    ),
+    Wrong(
+        "wraps only the tools that flow",
+        "A",
+        "returns the real `clock`",
+        {
+            NOTE + "\n\n    return [wrapped(tool, partial(call, tool))": NOTE
+            + "\n\n    return [wrapped(tool, partial(call, tool))"
+            " if tool.name in str(flows) else tool"
+        },
+    ),
 ]
 
 RIGHT = [
