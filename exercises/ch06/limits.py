@@ -54,8 +54,9 @@ def run(
 ) -> Report:
     """Call the model and run its tools, until a reply ends the turn or a limit is reached.
 
-    Every request holds MODEL, MAX_TOKENS, SYSTEM, the tools' definitions and `history`. Each reply
-    but one that ends the turn is added to `history` itself, with its results if it has any.
+    Every request holds MODEL, MAX_TOKENS, SYSTEM, the tools' definitions and `history`. A reply
+    that ends the turn goes in the report. Every other reply is added to the caller's `history`
+    list, followed by its results if it has any.
 
     The budget is checked before each call, and nowhere else. `clock()` gives the time in seconds.
     The lesson has the table of stop reasons and endings.

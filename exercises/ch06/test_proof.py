@@ -100,6 +100,7 @@ def test_track_a_keeps_the_head_and_the_tail(prove):
 def test_track_a_caps_every_result(prove):
     prove(track_scripts.a_huge_error)
     prove(track_scripts.many_long_logs)
+    prove(track_scripts.paused_and_cut_short, track="A")
     prove(note_scripts.a_log_with_a_picture)
 
 
@@ -108,10 +109,12 @@ def test_track_b_asks_before_each_tool_runs(prove):
     prove(track_scripts.the_user_thinks_again)
     prove(track_scripts.everything_is_denied)
     prove(track_scripts.allowed_and_awkward)
+    prove(track_scripts.paused_and_cut_short, track="B")
 
 
 def test_track_b_works_together_with_track_a(prove):
     prove(track_scripts.capped_and_asked)
     prove(track_scripts.allowed_and_capped_at_nothing)
+    prove(track_scripts.a_huge_error, allowed=True)
     for size in (2, 5):
         prove(track_scripts.generated_with_both_tracks, size=size)

@@ -16,14 +16,18 @@ class User:
     """Has an answer ready for each tool call of a script, in order.
 
     A tool that does not exist cannot run, so a loop is free to ask about it or not.
+    `limit` names the limit that is reached while the first reply's calls are answered, if one is.
     """
 
-    def __init__(self, replies: Sequence[Reply], answers: Sequence[object]) -> None:
+    def __init__(
+        self, replies: Sequence[Reply], answers: Sequence[object], limit: str | None = None
+    ) -> None:
         blocks = real_calls(block for each in replies for block in each.blocks)
         self.calls = [f"{block['name']}({block['input']})" for block in blocks]
         self.answers = answers
         self.questions: list[str] = []
         self._runs: list[str] = []
+        self._limit, self._in_first_reply = limit, len(real_calls(replies[0].blocks))
 
     def answer(self, name: str, input: object) -> object:
         """The same call can come twice, and get another answer."""
@@ -46,7 +50,8 @@ class User:
                     said = f"`allow` returned {answers[-1]}"
                     stage.stop("ran-denied", f"Your code ran {call}, which was denied: {said}.")
                 again = " A yes is for one call only, so ask every time." * bool(answers)
-                stage.stop("not-asked", f"Your code ran {call} without asking first.{again}")
+                why = again or self._past_the_limit(len(self._runs) - 1)
+                stage.stop("not-asked", f"Your code ran {call} without asking first.{why}")
             return tool.call(input)
 
         guarded: Tool = stand_in(tool, run)
@@ -74,9 +79,8 @@ class User:
         if asked != call:
             if self.questions.count(call) < self.calls[: number + 1].count(call):
                 again = " again" * (call in self.questions)
-                return (
-                    f"Your code does not ask about {call}{again}. Ask about every call, each time."
-                )
+                why = self._past_the_limit(number) or " Ask about every call, each time."
+                return f"Your code does not ask about {call}{again}.{why}"
             return (
                 f"Your code asks about {asked} where {call} is next. Ask once for each, in order."
             )
@@ -84,17 +88,21 @@ class User:
         if self.answers[number]:
             if DENIED not in (said or ""):
                 return None
-            why = (
-                "A no is for one call only."
-                if not all(self.answers)
-                else "Only a no denies a call. A limit does not."
-            )
-            return f"The user said yes to {call}, and your code answers it with DENIED. {why}"
+            why = self._past_the_limit(number) or " A no is for one call only."
+            return f"The user said yes to {call}, and your code answers it with DENIED.{why}"
         if said is None:
             return f"Nothing answers {call}, which was denied. A denial is a result like any other."
         if DENIED not in said:
             return f"{call} was denied, so its result must say DENIED. Yours is {said!r:.60}."
         return None
+
+    def _past_the_limit(self, number: int) -> str:
+        if not self._limit or number >= self._in_first_reply:
+            return ""
+        return (
+            f" The `{self._limit}` limit is reached during this reply, but a limit stops only the "
+            "next call to the model. Ask about each tool call, and go by the answer alone."
+        )
 
     def _answers_to(self, call: str, times: int) -> list[object]:
         """The answers to the first `times` questions about a call. Past the script's, it is yes."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import partial
+from math import inf
 from typing import Any
 
 from looplab.given import Tool
@@ -13,9 +14,10 @@ from looplab.given.on_call import read_log
 from looplab.proof import Draw, Finding, Run, Scenario, Stage, contrast, error_names, plain
 from looplab.scripted import Reply, blocks_in, say, text, words_in
 
-from .histories import check_history
+from .histories import PAUSES, check_history
 from .permissions import User
-from .plays import SERVICES, Shift, checks, opening, run_on, stand_in, verdict
+from .plays import ENDINGS, SERVICES, Shift, checks, opening, run_on, stand_in, verdict
+from .scripts import after_a_pause, paused
 from .services import UNKNOWN_TOOL, any_calls, asks, awkward_tools, earlier_work, tool_runs
 
 
@@ -65,7 +67,8 @@ def a_huge_log(draw: Draw, head: int = 20, tail: int = 20, middle: int = 50_000)
     """Keep max_output // 2 characters, then `left_out(how many)`, then the rest from the end."""
     start, end = noise(draw, head), noise(draw, tail)
     why = f"With max_output={head + tail}, keep the first {head} characters and the last {tail}."
-    log, heard = start + "." * middle + end, start + left_out(middle) + end
+    # The middle's characters occur before it too, so only their place tells them apart.
+    log, heard = start + (start[:1] or ".") * middle + end, start + left_out(middle) + end
     return reads(draw, log, heard, head + tail, why)
 
 
@@ -82,9 +85,10 @@ def an_empty_log(draw: Draw) -> Scenario:
     return reads(draw, "", "", 0, "This output is empty, and max_output is 0.")
 
 
-def a_huge_error(draw: Draw) -> Scenario:
+def a_huge_error(draw: Draw, allowed: bool = False) -> Scenario:
     """An error's message can be as long as any output. Cap it too, and keep it an error."""
     cause = f"the disk of {draw.choice(SERVICES)} is full"
+    flags = {"allow": lambda name, input: True} if allowed else {}
 
     def fail(_: object) -> str:
         raise OSError("." * 50_000 + cause)
@@ -102,12 +106,14 @@ def a_huge_error(draw: Draw) -> Scenario:
         return None
 
     return Scenario(
-        play=lambda stage: ending_of(stage, [stand_in(read_log, fail)], max_output=200),
+        play=lambda stage: ending_of(stage, [stand_in(read_log, fail)], max_output=200, **flags),
         replies=[checks(draw), say("A disk is full.")],
         expect="done",
         calls=2,
         compare="prefix",
         facts=[lambda run: short(run) if run.calls else None, error_names(cause)],
+        advice={"uncapped-error": "In this run, `allow` is given too."} if allowed else {},
+        together_with="A" if allowed else "",
     )
 
 
@@ -135,7 +141,9 @@ def with_tracks(
 
     `first` is the budget of a run before it, which is used up by the end of one reply's tools.
     """
-    user = None if answers is None else User(replies, answers)
+    limit = next((name for name, most in vars(first or Budget()).items() if most < inf), None)
+    user = None if answers is None else User(replies, answers, limit)
+    reason = str(replies[-1].stop_reason)
 
     def waited() -> int:
         return 60 * len(user.questions) if user else 0
@@ -160,7 +168,18 @@ def with_tracks(
                 made = f"With {first}, your run makes {report.stats.calls} calls, and must make 1."
                 asking = f" {waited()} seconds went by in `allow`, and they count." * bool(user)
                 stage.stop("over-budget", f"{made} The budget holds in a track too.{asking}")
+            if budget is first and report.ending != limit:
+                wrong = contrast(limit, report.ending, "The report's `ending`")
+                stage.stop("over-budget", f"{wrong}\nThis run has used up {first}.")
         return report.ending
+
+    def forgets_the_core(run: Run, finding: Finding) -> Finding | None:
+        """A track leaves the handling of each stop reason as it was."""
+        ends = f"The stop reason {reason!r} ends the run as {ENDINGS[reason]!r}."
+        found = after_a_pause(run, finding)
+        if finding.cause in ("wrong-result", "too-many-calls"):
+            found = replace(finding, message=f"{finding.message}\n{ends}")
+        return found and replace(found, message=f"{found.message}\nThat holds in a track too.")
 
     def disobeyed(run: Run, finding: Finding) -> Finding | None:
         if not user or finding.cause in ("ran-denied", "not-asked"):
@@ -174,10 +193,10 @@ def with_tracks(
     return Scenario(
         play=play,
         replies=replies,
-        expect="done",
+        expect=ENDINGS[reason],
         compare="prefix",
         facts=[user.was_obeyed] if user else [],
-        diagnoses=[disobeyed],
+        diagnoses=[forgets_the_core, disobeyed],
         advice={} if max_output is None else {"wrong-tool-result": f"In this run, {flags}."},
     )
 
@@ -200,10 +219,10 @@ def one_restart_is_denied(draw: Draw) -> Scenario:
 
 
 def the_user_thinks_again(draw: Draw) -> Scenario:
-    """Ask every time, even about the very same call, and even when a limit has been reached."""
+    """Ask every time, even about the very same call."""
     again = f"restart {draw.choice(SERVICES)}"
     script = [asks(again, again), asks(again), asks(again), asks(again), say(verdict(draw))]
-    return with_tracks(script, answers=[True, False, True, False, True], first=Budget(calls=1))
+    return with_tracks(script, answers=[True, False, True, False, True])
 
 
 def everything_is_denied(draw: Draw) -> Scenario:
@@ -219,10 +238,20 @@ def allowed_and_awkward(draw: Draw) -> Scenario:
     return with_tracks([calls, say(verdict(draw))], answers=[True] * 3, first=Budget(seconds=30))
 
 
+def paused_and_cut_short(draw: Draw, track: str = "A") -> Scenario:
+    """The core's contract holds in a track: for the budget, a paused turn and every stop reason."""
+    one, two, three = (f"restart {name}" for name in draw.sample(SERVICES, 3))
+    cut = replace(asks(three), stop_reason="max_tokens")
+    script = [asks(one, two), *(paused(draw, reason) for reason in PAUSES), cut]
+    if track == "A":
+        return with_tracks(script, max_output=100)
+    return with_tracks(script, answers=[True] * 3, first=Budget(calls=1))
+
+
 def capped_and_asked(draw: Draw) -> Scenario:
     """With both `allow` and `max_output`, each call is asked about, and each output is capped."""
     calls = asks("read_log archive", "restart shop", "read_log archive")
-    script = [calls, say(verdict(draw))]
+    script = [paused(draw), calls, say(verdict(draw))]
     scenario = with_tracks(script, max_output=2 * len(DENIED) + 1, answers=[True, False, True])
     return replace(scenario, together_with="A")
 

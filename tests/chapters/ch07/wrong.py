@@ -1,3 +1,4 @@
+from tests.chapters.cases import Noted
 from tests.support import Wrong
 
 STARTED = "    session.save(started=call.id)\n"
@@ -9,6 +10,12 @@ SIZE = "sum(astuple(usage_of(session.replies[-1])))"
 IS_ANSWER = 'reply.stop_reason != "tool_use" or not self.waiting'
 SPLIT = "history[: -2 * KEEP_REPLIES], history[-2 * KEEP_REPLIES :]"
 AT_THE_END = "            cache_control=BREAKPOINT if cache else omit,\n"
+RESULT = "session.save(result=_next_result(session, tools))"
+APPENDS = "        self.journal.append(record)\n"
+CAP = "len(session.replies) >= max_calls"
+BEGUN = "call.id in session.started"
+ENDS = "    reason, text ="
+WHOLE = 'summary.stop_reason != "end_turn"'
 
 WRONG = [
     Wrong(
@@ -51,6 +58,45 @@ WRONG = [
         "1",
         "drops the model's thinking",
         {'_sendable(fields["content"])': 'fields["content"][1:]'},
+    ),
+    Wrong(
+        "runs any reply's calls", "1", "does not wait for tools", {IS_ANSWER: "not self.waiting"}
+    ),
+    Wrong(
+        "knows a call by its input",
+        "1",
+        "Tell calls apart by their ids",
+        {BEGUN: "str(call.input) in session.started", "started=call.id": "started=str(call.input)"},
+    ),
+    Wrong(
+        "runs no call after one that fails",
+        "1",
+        "even if one before it has failed",
+        {BEGUN: f"{BEGUN} or any(each.get('is_error') for each in session.history[-1]['content'])"},
+    ),
+    Wrong(
+        "begins them all at once",
+        "1",
+        "several calls have begun",
+        {
+            STARTED: (
+                "    for each in session.waiting if not session.history[-1]['content'] else []:\n"
+                "        session.save(begun=each.id)\n"
+            )
+        },
+    ),
+    Wrong("trims the job", "1", "message is wrong", {"save(job=job)": "save(job=job.strip())"}),
+    Wrong(
+        "trims the answer",
+        "1",
+        "at `text`",
+        {"text_of(session.answer)": "text_of(session.answer).strip()"},
+    ),
+    Wrong(
+        "deletes a finished journal",
+        "1",
+        "only ever grows",
+        {ENDS: f"    journal.path.unlink()\n{ENDS}"},
     ),
     Wrong(
         "catches the kill",
@@ -103,6 +149,39 @@ WRONG = [
             "    while session.answer"
         },
     ),
+    Wrong(
+        "saves part of a result",
+        "2",
+        "Save each reply and result whole",
+        {
+            APPENDS: "        cut = 'result' in record "
+            "and {**record['result'], 'content': record['result']['content'][:20_000]}\n"
+            "        self.journal.append({'result': cut} if cut else record)\n"
+        },
+    ),
+    Wrong(
+        "forgets that a result was an error",
+        "2",
+        "Save each reply and result whole",
+        {
+            READS: READS.replace(
+                "self.apply(record)",
+                "record.get('result', {}).pop('is_error', 0)\n            self.apply(record)",
+            )
+        },
+    ),
+    Wrong(
+        "rebuilds the last 40 messages",
+        "2",
+        "Build the history from its records",
+        {READS: READS + "        del self.history[1:-40]\n"},
+    ),
+    Wrong(
+        "remembers calls in a global",
+        "2",
+        "outside its own journal",
+        {"self.started: set[str] = set()": "self.started = globals().setdefault('BEGUN', set())"},
+    ),
     Wrong("runs an interrupted tool again", "3", "twice", {"call.id in session.started": "False"}),
     Wrong(
         "saves the interruption in a handler",
@@ -119,6 +198,29 @@ WRONG = [
     Wrong("an interruption is a success", "3", "no success", {', "is_error": True}': "}"}),
     Wrong("says only that it failed", "3", "will pay again", {": INTERRUPTED,": ': "Error",'}),
     Wrong(
+        "reads again after a kill",
+        "3",
+        "runs `statement` twice",
+        {BEGUN: f"{BEGUN} and call.name == 'pay'"},
+    ),
+    Wrong(
+        "does not save the interruption",
+        "3",
+        "save the INTERRUPTED result",
+        {
+            RESULT: "result = _next_result(session, tools)\n"
+            "            (session.apply({'result': result}) "
+            "if result['content'] == INTERRUPTED "
+            "else session.save(result=result))"
+        },
+    ),
+    Wrong(
+        "words the interruption itself",
+        "3",
+        "INTERRUPTED, and nothing else",
+        {": INTERRUPTED,": ': "The call was interrupted.",'},
+    ),
+    Wrong(
         "calls again when it has finished",
         "4",
         "ended the session",
@@ -129,13 +231,35 @@ WRONG = [
         },
     ),
     Wrong(
-        "runs any reply's calls", "1", "does not wait for tools", {IS_ANSWER: "not self.waiting"}
-    ),
-    Wrong(
         "runs a saved truncated call",
         "4",
         "cut short",
         {READS: READS + "        if self.waiting:\n            self.answer = None\n"},
+    ),
+    Wrong(
+        "an empty answer is none",
+        "4",
+        "ended the session",
+        {
+            READS: READS + "        if self.answer and not text_of(self.answer):\n"
+            "            self.answer = None\n            del self.history[-2:]\n"
+        },
+    ),
+    Wrong(
+        "reads back only part of an answer",
+        "4",
+        "at `text`",
+        {READS: READS + "        if self.answer:\n            del self.answer.content[2:]\n"},
+    ),
+    Wrong(
+        "knows only three endings on disk",
+        "4",
+        "ended the session",
+        {
+            READS: READS + "        if self.answer and self.waiting:\n"
+            "            if self.answer.stop_reason not in ('end_turn', 'max_tokens', 'refusal'):\n"
+            "                self.answer = None\n"
+        },
     ),
     Wrong(
         "a restart refills the cap",
@@ -155,6 +279,24 @@ WRONG = [
         "5",
         "cached tokens included",
         {"+= usage_of(reply)": "+= Usage(reply.usage.input_tokens, reply.usage.output_tokens)"},
+    ),
+    Wrong("stops only at the very cap", "5", "and should make 0", {CAP: CAP.replace(">=", "==")}),
+    Wrong("a cap of 0 is none", "5", "max_calls=0", {CAP: f"max_calls and {CAP}"}),
+    Wrong(
+        "the cap hides an answer",
+        "5",
+        "got 'cap'",
+        {
+            "while session.answer is None:": (
+                "while session.answer is None or len(session.replies) > max_calls:"
+            )
+        },
+    ),
+    Wrong(
+        "compacts by default",
+        "5",
+        "has no `compact_at`",
+        {"compact_at: int | None = None": "compact_at=800_000"},
     ),
     Wrong(
         "leaves cached tokens out of the size",
@@ -202,6 +344,56 @@ WRONG = [
         "does not raise NoSummary",
         {'summary.stop_reason != "end_turn" or ': ""},
     ),
+    Wrong(
+        "a summary refills the cap",
+        "A",
+        "counting those that a summary has replaced",
+        {CAP: "len(session.history) // 2 >= max_calls"},
+    ),
+    Wrong(
+        "a summary counts as a reply",
+        "A",
+        "does not count towards it",
+        {
+            "self.usage += usage_of(summary)": (
+                "self.usage += usage_of(summary)\n                self.replies.insert(0, summary)"
+            )
+        },
+    ),
+    Wrong(
+        "keeps part of a summary",
+        "A",
+        "does not open as it should",
+        {"self.job, text_of(summary)": "self.job, text_of(summary)[:2000]"},
+    ),
+    Wrong(
+        "keeps only text and calls",
+        "A",
+        "must stay: server_tool_use",
+        {'block["type"] not in thinking': 'block["type"] in ("text", "tool_use", "tool_result")'},
+    ),
+    Wrong(
+        "strips only the thinking that opens a reply",
+        "A",
+        "has a kept reply's thinking",
+        {
+            'block["type"] not in thinking': (
+                'block["type"] not in thinking or block not in message["content"][:2]'
+            )
+        },
+    ),
+    Wrong(
+        "reopens with a trimmed job",
+        "A",
+        "does not open as it should",
+        {"reopening(self.job,": "reopening(self.job.strip(),"},
+    ),
+    Wrong(
+        "a refusal is a summary",
+        "A",
+        "stopped with 'refusal'",
+        {WHOLE: 'summary.stop_reason not in ("end_turn", "refusal")'},
+    ),
     Wrong("caches only the system prompt", "B", "no BREAKPOINT at its end", {AT_THE_END: ""}),
     Wrong(
         "breakpoints pile up",
@@ -219,4 +411,51 @@ WRONG = [
         "writes cost extra",
         {" - usage.cache_write * (rates.write - 1)": ""},
     ),
+    Wrong(
+        "caches for an hour",
+        "B",
+        "no BREAKPOINT",
+        {'{"type": "ephemeral"}': '{"type": "ephemeral", "ttl": "1h"}'},
+    ),
+    Wrong(
+        "does not mark a summary",
+        "B",
+        "no BREAKPOINT at its end",
+        {
+            AT_THE_END: AT_THE_END.replace(
+                "if cache", "if cache and messages[-1]['content'] != SUMMARISE"
+            )
+        },
+    ),
+    Wrong(
+        "free reads save nothing",
+        "B",
+        "saved",
+        {"if rates is None:": "if not (rates and rates.read):"},
+    ),
+    Noted(
+        "an API error ends the session",
+        "5",
+        "such as 529",
+        {
+            ASKS: f"try:\n                {ASKS}\n"
+            "            except Exception:\n                return Ending('error', '')"
+        },
+    ),
+    Noted("sends blank text back", "5", "only white space", {'block["text"].strip()': "True"}),
+    Noted(
+        "saves each result as a string",
+        "5",
+        "must stay a list",
+        {
+            RESULT: (
+                "r = _next_result(session, tools); "
+                "session.save(result=r | {'content': str(r['content'])})"
+            )
+        },
+    ),
+    Noted(
+        "a blank summary is a summary", "A", "A real summary", {"(summary).strip()": "(summary)"}
+    ),
+    Noted("0 is no threshold", "A", "compact_at=0", {"compact_at is not None": "compact_at"}),
 ]

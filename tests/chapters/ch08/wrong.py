@@ -1,3 +1,4 @@
+from tests.chapters.cases import Noted
 from tests.support import Wrong
 
 GROUP = """\
@@ -14,6 +15,20 @@ CATCH = "except Exception as error:"
 CHARGE = "            budget.tokens -= sum(astuple(usage_of(reply)))\n"
 GOES_ON = "not user_has_left or running or not inbox.empty()"
 REPORT = "        inbox.put_nowait(notice(job, await _attempt(client, tools, job)))\n"
+TOOLS = "await answer_tool_calls_async(reply, tools)"
+WORKS = "await work(client, tools, job, budget)"
+ANSWERS = 'reply.stop_reason == "end_turn"'
+LOOKS = "budget.calls <= 0 or budget.tokens <= 0"
+ROOM = "asyncio.Semaphore(limit)"
+TURNS = "range(MAX_CALLS)"
+HISTORY = "    history: list[MessageParam] = []\n"
+CANCELS = (
+    "    try:\n"
+    "        await asyncio.wait(tasks)\n"
+    "    finally:\n"
+    "        [task.cancel() for task in tasks]\n"
+)
+KEEPS = 'history.append({"role": "assistant", "content": blocks})'
 
 
 def instead(*lines):
@@ -21,9 +36,6 @@ def instead(*lines):
 
 
 WRONG = [
-    Wrong("does not await a worker", "2", "missing an `await`", {"Answer(await ": "Answer("}),
-    Wrong("does not await a put", "B", "Is an `await` missing", {".put_nowait(": ".put("}),
-    Wrong("keeps the exception", "4", "is a string", {"Failed(repr(error))": "Failed(error)"}),
     Wrong(
         "workers share a history",
         "1",
@@ -47,6 +59,26 @@ WRONG = [
         {'reply.stop_reason == "end_turn"': 'reply.stop_reason != "tool_use"'},
     ),
     Wrong("cap off by one", "1", "made 11 calls", {"range(MAX_CALLS)": "range(MAX_CALLS + 1)"}),
+    Wrong(
+        "trims the answer",
+        "1",
+        "result is wrong",
+        {"return text_of(reply)": "return text_of(reply).strip()"},
+    ),
+    Wrong("no words is no answer", "1", "WorkFailed", {ANSWERS: f"{ANSWERS} and text_of(reply)"}),
+    Wrong(
+        "a stop sequence is an answer",
+        "1",
+        "WorkFailed",
+        {ANSWERS: 'reply.stop_reason in ("end_turn", "stop_sequence")'},
+    ),
+    Wrong(
+        "the tenth answer is too late",
+        "1",
+        "WorkFailed",
+        {ANSWERS: f"{ANSWERS} and len(history) < 20"},
+    ),
+    Wrong("does not await a worker", "2", "missing an `await`", {"Answer(await ": "Answer("}),
     Wrong(
         "one after another",
         "2",
@@ -74,6 +106,29 @@ WRONG = [
         "2",
         "a task that it made has not",
         {GROUP: "    asyncio.create_task(asyncio.Queue().get())\n" + GROUP},
+    ),
+    Wrong(
+        "gives up after five minutes",
+        "2",
+        "Set no time limit",
+        {WORKS: f"await asyncio.wait_for({WORKS[6:]}, 300)"},
+    ),
+    Wrong(
+        "one tool at a time",
+        "2",
+        "should be running",
+        {
+            f"        history.append({TOOLS})": (
+                "        async with globals().setdefault('ONE', asyncio.Lock()):\n"
+                f"            history.append({TOOLS})"
+            )
+        },
+    ),
+    Wrong(
+        "empties the list",
+        "2",
+        "changes the caller's list",
+        {"for job in jobs]": "for job in [jobs.pop(0) for _ in jobs[:]]]"},
     ),
     Wrong("no bound", "3", "Too many jobs have begun", {"Semaphore(limit)": "Semaphore(99)"}),
     Wrong(
@@ -107,6 +162,27 @@ WRONG = [
         ),
     ),
     Wrong("a limit of 0 hangs", "3", "will for ever", {"if limit < 1:": "if False:"}),
+    Wrong("at most 32", "3", "room for 38", {ROOM: "asyncio.Semaphore(min(limit, 32))"}),
+    Wrong(
+        "one semaphore for ever",
+        "3",
+        "room for 2 jobs",
+        {ROOM: f"globals().setdefault('ROOM', {ROOM})"},
+    ),
+    Wrong(
+        "begins the first ones backwards",
+        "3",
+        "which is ahead of it",
+        {
+            GROUP: GROUP.replace(
+                "in jobs]",
+                "in [*jobs[:limit][::-1], *jobs[limit:]]]\n"
+                "        tasks[:limit] = tasks[:limit][::-1]",
+            )
+        },
+    ),
+    Wrong("no jobs need no limit", "3", "ValueError", {"if limit < 1:": "if limit < 1 and jobs:"}),
+    Wrong("keeps the exception", "4", "is a string", {"Failed(repr(error))": "Failed(error)"}),
     Wrong(
         "one failure ends them all", "4", "stay in its own place", {CATCH: "except () as error:"}
     ),
@@ -129,6 +205,44 @@ WRONG = [
         },
     ),
     Wrong("hides the reason", "4", "not what the exception said", {"repr(error)": "'Failed.'"}),
+    Wrong(
+        "catches only what it expects",
+        "4",
+        "stay in its own place",
+        {CATCH: "except (WorkFailed, __import__('anthropic').AnthropicError) as error:"},
+    ),
+    Wrong("shortens the reason", "4", "only a part of", {"repr(error)": "repr(error)[:1000]"}),
+    Wrong(
+        "tries a 500 again",
+        "4",
+        "not tried again",
+        {
+            "        return Failed(": "        if getattr(error, 'status_code', 0) == 500:\n"
+            "            return await _attempt(client, tools, job)\n"
+            "        return Failed("
+        },
+    ),
+    Wrong(
+        "hides why a worker gave up",
+        "4",
+        "but the result is",
+        {"repr(error)": "'No answer.' if isinstance(error, WorkFailed) else repr(error)"},
+    ),
+    Wrong(
+        "takes the first argument",
+        "4",
+        "what the exception said",
+        {"repr(error)": "str(error.args[0])"},
+    ),
+    Wrong(
+        "every error has a message", "4", "its own place", {"repr(error)": "str(error.args[-1])"}
+    ),
+    Wrong(
+        "keeps the first line of a reason",
+        "4",
+        "only a part of",
+        {"Failed(repr(error))": 'Failed(str(error).partition("\\n")[0])'},
+    ),
     Wrong(
         "the cancellation stops at the parent",
         "5",
@@ -172,6 +286,13 @@ WRONG = [
             ),
         },
     ),
+    Wrong("shields the tools", "5", "still reading", {TOOLS: f"await asyncio.shield({TOOLS[6:]})"}),
+    Wrong(
+        "cancels and does not wait",
+        "5",
+        "Wait for each task",
+        {GROUP: TASKS + CANCELS + "    return [task.result() for task in tasks]\n"},
+    ),
     Wrong(
         "takes the call after the reply",
         "A",
@@ -193,6 +314,65 @@ WRONG = [
     Wrong(
         "over budget is a failure", "A", "OverBudget()", {"return OverBudget()": "return Failed()"}
     ),
+    Wrong(
+        "looks only before a job",
+        "A",
+        "not only a job's first",
+        {
+            "            _take_a_call(budget)\n": (
+                "            _take_a_call(Budget(budget.calls, 1) if history[1:] else budget)\n"
+                "            budget.calls -= len(history) > 1\n"
+            )
+        },
+    ),
+    Wrong(
+        "a debt is no limit",
+        "A",
+        "`budget.calls` was 0 or less",
+        {LOOKS: LOOKS.replace("calls <=", "calls ==")},
+    ),
+    Wrong(
+        "stops the tokens at 0",
+        "A",
+        "can go below 0",
+        {CHARGE: CHARGE + "            budget.tokens = max(budget.tokens, 0)\n"},
+    ),
+    Wrong(
+        "a refusal is free",
+        "A",
+        "every reply's counts",
+        {CHARGE: CHARGE[:-1] + " * (reply.stop_reason != 'refusal')\n"},
+    ),
+    Wrong(
+        "gives a failed call back",
+        "A",
+        "not given back",
+        {"        return Failed(": "        budget.calls += 1\n        return Failed("},
+    ),
+    Wrong(
+        "gives a call back if the connection is lost",
+        "A",
+        "not given back",
+        {
+            "        return Failed(": (
+                "        if budget and type(error).__name__ == 'APIConnectionError':\n"
+                "            budget.calls += 1\n"
+                "        return Failed("
+            )
+        },
+    ),
+    Wrong(
+        "takes an empty answer for a spent budget",
+        "A",
+        "OverBudget",
+        {
+            "return Answer(await work(client, tools, job, budget))": (
+                "said = await work(client, tools, job, budget); "
+                "return OverBudget() if budget and not said else Answer(said)"
+            )
+        },
+    ),
+    Wrong("does not await a put", "B", "Is an `await` missing", {".put_nowait(": ".put("}),
     Wrong(
         "exits while a worker runs",
         "B",
@@ -240,4 +420,67 @@ WRONG = [
             "inbox.put_nowait(notice(": "async with room:\n            inbox.put_nowait(notice(",
         },
     ),
+    Wrong(
+        "ten calls for all turns",
+        "B",
+        "for each turn by itself",
+        {TURNS: "range(MAX_CALLS - len(history) // 2)"},
+    ),
+    Wrong(
+        "a lead has no cap",
+        "B",
+        "has made MAX_CALLS calls",
+        {TURNS: "range(99 if system == LEAD_SYSTEM else MAX_CALLS)"},
+    ),
+    Wrong(
+        "three workers at most",
+        "B",
+        "is missing",
+        {
+            "        running += 1\n": (
+                "        if running == MAX_WORKERS:\n            return\n        running += 1\n"
+            )
+        },
+    ),
+    Wrong(
+        "knows a worker by its job",
+        "B",
+        "delegated twice",
+        {
+            "= 0, False": "= set(), False",
+            "running += 1": "running.add(job)",
+            "running -= 1": "running.discard(job)",
+        },
+    ),
+    Wrong(
+        "one conversation for ever",
+        "B",
+        "carried over",
+        {HISTORY: "    history = globals().setdefault('HISTORY', [])\n"},
+    ),
+    Wrong(
+        "drops an empty answer",
+        "B",
+        "result is wrong",
+        {"    return answers": "    return [each for each in answers if each]"},
+    ),
+    Wrong(
+        "leaves a text behind None",
+        "B",
+        "the inbox is empty",
+        {GOES_ON: GOES_ON.replace("not inbox.empty()", "'job has ended' in str(inbox)")},
+    ),
+    Wrong(
+        "takes only one turn behind None",
+        "B",
+        "the inbox is empty",
+        {
+            "    return answers": "                if user_has_left and not running:\n"
+            "                    break\n"
+            "    return answers"
+        },
+    ),
+    Noted("answers no calls", "5", "hold no call", {'block.type != "tool_use" for': "False for"}),
+    Noted("sends blank text back", "5", "only white space", {"each.text.strip()": "True"}),
+    Noted("keeps an empty reply", "B", "can be empty", {KEEPS: f"pass\n        {KEEPS}"}),
 ]
