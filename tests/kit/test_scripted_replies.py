@@ -1,5 +1,7 @@
 """What real replies hold can be scripted, and comes through the SDK the same either way."""
 
+import json
+
 import anthropic
 import pytest
 from anthropic.types import Message
@@ -10,6 +12,7 @@ from looplab.scripted import (
     ScriptEnded,
     cut,
     error_event,
+    load_script,
     redacted_thinking,
     reply,
     say,
@@ -86,6 +89,15 @@ def test_an_error_has_the_apis_type(line, status, kind):
     with pytest.raises(anthropic.APIStatusError) as failed:
         ask(ScriptedModel([line]))
     assert (failed.value.status_code, failed.value.body["error"]["type"]) == (status, kind)
+
+
+@pytest.mark.parametrize("page", ["<h1>Passerelle en échec</h1>", ""])
+def test_an_error_may_be_a_proxys_page(page, tmp_path):
+    file = tmp_path / "script.json"
+    file.write_bytes(json.dumps({"format": 1, "replies": [{"status": 502, "body": page}]}).encode())
+    with pytest.raises(anthropic.InternalServerError) as failed:
+        ask(ScriptedModel(load_script(file)))
+    assert (failed.value.response.text, failed.value.type) == (page, None)
 
 
 def test_an_error_has_any_headers():

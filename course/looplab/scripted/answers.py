@@ -22,6 +22,7 @@ ERROR_TYPES = {
     529: "overloaded_error",
 }
 JSON = {"content-type": "application/json"}
+PAGE = {"content-type": "text/html; charset=utf-8"}
 EVENT_STREAM = {"content-type": "text/event-stream"}
 
 
@@ -47,10 +48,12 @@ def error_answer(error: HttpError, call: Call | None = None) -> Answer:
     detail: Json = {"type": error.type or usual, "message": error.message}
     if error.details:
         detail["details"] = dict(error.details)
-    headers = {**JSON, **{name.lower(): str(value) for name, value in error.headers.items()}}
+    kind, body = JSON, sse.json_bytes({"type": "error", "error": detail})
+    if error.body is not None:
+        kind, body = PAGE, error.body.encode(errors="backslashreplace")
+    headers = {**kind, **{name.lower(): str(value) for name, value in error.headers.items()}}
     if (wait := error.retry_after) is not None:
         headers["retry-after"] = wait if isinstance(wait, str) else f"{wait:.10g}"
-    body = sse.json_bytes({"type": "error", "error": detail})
     return Answer(error.status, headers, body, call, why=error.message)
 
 

@@ -21,6 +21,7 @@ ERROR: dict[str, Any] = {
     "headers": dict,
     "type": str,
     "details": dict,
+    "body": str,
 }
 REPLY: dict[str, Any] = {
     "content": str | list,

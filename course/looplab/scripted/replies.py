@@ -39,6 +39,7 @@ class HttpError:
     headers: Mapping[str, str] = field(default_factory=dict, hash=False)
     type: str | None = None  # None for the type that the API gives to this status.
     details: Mapping[str, object] | None = field(default=None, hash=False)
+    body: str | None = None  # Sent in place of the API's JSON, as a proxy sends its own page.
 
 
 def text(words: str, *, citations: Sequence[Json] = ()) -> Json:
