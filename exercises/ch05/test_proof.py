@@ -33,7 +33,7 @@ def test_task_3_joins_json_fragments(prove):
 
 def test_task_3_survives_half_a_call(prove):
     prove(scripts.half_a_call)
-    for reason in ("refusal", "model_context_window_exceeded", "pause_turn"):
+    for reason in ("refusal", "pause_turn", "end_turn"):
         prove(scripts.half_a_call, reason=reason)
     prove(event_scripts.a_call_with_broken_json)
 
@@ -71,6 +71,7 @@ def test_task_6_runs_tools_only_for_a_whole_reply(prove):
     prove(turn_scripts.a_call_that_fails, how="lost connection")
     for reason in ("max_tokens", "tool_use", "end_turn", "refusal", "stop_sequence", "pause_turn"):
         prove(scripts.nothing_to_run, reason=reason)
+    prove(scripts.nothing_to_run, reason="model_context_window_exceeded")
 
 
 def test_task_6_matches_the_runner_on_generated_scripts(prove):
@@ -84,12 +85,13 @@ def test_track_a_retries_what_may_pass(prove):
     prove(trouble_scripts.the_server_names_its_time)
     prove(track_scripts.a_bad_line)
     prove(track_scripts.lucky_the_last_time)
+    prove(trouble_scripts.a_page_from_a_proxy)
     prove(trouble_scripts.more_that_is_temporary)
     prove(trouble_scripts.a_date_for_a_time)
 
 
 def test_track_a_knows_when_to_stop(prove):
-    for status in (400, 401, 404, 408, 409, 413):
+    for status in (400, 401, 408, 409, 413, 499):
         prove(track_scripts.a_bad_request, status=status)
     prove(track_scripts.an_error_event_that_will_not_pass)
     prove(track_scripts.an_error_event_that_will_not_pass, type="rate_limit_error")
@@ -127,6 +129,7 @@ def test_track_b_drops_an_interrupted_reply(prove):
     prove(track_scripts.ctrl_c_in_a_stream)
     for after in (0, 9):  # No event; all but message_stop.
         prove(track_scripts.ctrl_c_in_a_stream, after=after)
+    prove(track_scripts.ctrl_c_before_the_stream_opens)
 
 
 def test_track_b_catches_nothing_else(prove):
@@ -140,6 +143,7 @@ def test_track_b_catches_nothing_else(prove):
 def test_track_b_works_with_track_a(prove):
     prove(trouble_scripts.ctrl_c_while_retrying)
     prove(trouble_scripts.ctrl_c_while_retrying, during="a stream")
+    prove(trouble_scripts.ctrl_c_while_retrying, during="the fifth try")
     prove(trouble_scripts.ctrl_c_in_a_tool_after_a_retry)
     prove(trouble_scripts.ctrl_c_in_a_wait_without_the_flag)
     prove(trouble_scripts.a_bug_is_not_retried, kind="KeyboardInterrupt")

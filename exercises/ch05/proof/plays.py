@@ -85,7 +85,7 @@ def one_stream(
         if stage.model.calls[0].fault:
             message = "The stream broke before message_stop, but your code returned as if all was "
             stage.stop("missed-cut", f"{message}well. It must raise {raises.__name__}.")
-        if part == "content":
+        if part in ("content", "all but inputs"):
             _check_blocks(stage, stage.returned(built, Message))
             _check_signatures(stage, built)
         return _part(stage.returned(built, Message), part)
@@ -122,10 +122,17 @@ def ending(stage: Stage, last: Any, history: Sequence[Any]) -> list[str]:
         if any(len(history) > len(sent["messages"]) for sent in stage.model.requests[-1:]):
             message = "Your code adds the last reply to `history`. Return it, and leave it out."
             stage.stop("kept-last-reply", message)
-        if any(len(history) < len(sent["messages"]) for sent in stage.model.requests[-1:]):
-            message = "The caller's list lacks what your code sent. Add to `history` itself."
-            stage.stop("lost-history", message)
+        check_history(stage, history)
+        if any(call.reply and not call.fault for call in stage.model.calls[-1:]):
+            _check_blocks(stage, last, "The reply that `run_turn` returns")
     return [text_of(last), last.stop_reason]
+
+
+def check_history(stage: Stage, history: Sequence[Any]) -> None:
+    """However a turn ends, the caller's list holds all that was last sent."""
+    if any(len(history) < len(sent["messages"]) for sent in stage.model.requests[-1:]):
+        message = "The caller's list lacks what your code sent. Add to `history` itself."
+        stage.stop("lost-history", message)
 
 
 def without_failed_calls(run: Run) -> Run:
@@ -161,15 +168,16 @@ def _part(built: Any, part: str) -> object:
     if part == "stop_reason":
         return built.stop_reason
     blocks = normal_message(built.to_dict())["content"]
-    unsigned = [{k: v for k, v in block.items() if k != "signature"} for block in blocks]
-    return {"content": unsigned, "stop_reason": built.stop_reason}
+    free = ["signature", "input"] if part == "all but inputs" else ["signature"]
+    kept = [{k: v for k, v in block.items() if k not in free} for block in blocks]
+    return {"content": kept, "stop_reason": built.stop_reason}
 
 
 def _gist(block: dict[str, Any]) -> tuple[str, object]:
     return block["type"], block.get(block["type"])
 
 
-def _check_blocks(stage: Stage, built: Message) -> None:
+def _check_blocks(stage: Stage, built: Message, what: str = "Your reply") -> None:
     served = (stage.model.calls[-1].reply or {})["content"]
     blocks = normal_message(built.to_dict())["content"]
     if len(blocks) != len(served):
@@ -178,7 +186,7 @@ def _check_blocks(stage: Stage, built: Message) -> None:
             place += 1
         lacks, words = _gist(served[place]) if served else ("", None)
         wordless = " with no words" if words == "" else ""
-        message = f"Your reply has {count(len(blocks), 'block')}, and the stream had {len(served)}."
+        message = f"{what} has {count(len(blocks), 'block')}, and the stream had {len(served)}."
         if len(blocks) < len(served):
             message += f" It lacks block {place}, a {lacks} block{wordless}. Keep every block."
         stage.stop("lost-block", message)

@@ -96,7 +96,7 @@ def bad_json(fact: str) -> Callable[[Run, Finding], Finding | None]:
 
 
 def two_calls_in_fragments(draw: Draw) -> Scenario:
-    """A tool call's input is its own block's JSON fragments, joined and then parsed."""
+    """Show Calling for every call. Its input is its own JSON fragments, joined and then parsed."""
     awkward = tool_use("send_mail", {"to": "café", "body": f'Say "{draw.word()}".\n{{Twice}}'})
     join = f"{HALF_JSON} Join each block's own fragments, and parse them once."
     scenario = built_whole(reply(text("Sending both."), mail(draw), awkward))
@@ -117,17 +117,26 @@ def lost_spaces(run: Run, finding: Finding) -> Finding | None:
 
 def a_call_with_no_input(draw: Draw) -> Scenario:
     """A call with no arguments may bring no JSON at all. Its input is {}."""
-    scenario = built_whole(reply(tool_use("list_teams", {}), mail(draw)))
+
+    def with_a_bare_call(events: Events) -> Iterator[Any]:
+        return (e for e in events if e.type != "content_block_delta" or e.index != 2)
+
+    teams, bare = tool_use("list_teams", {}), "Block 2 is a call that gets no delta at all."
+    scenario = built_whole(reply(teams, mail(draw), teams), crash=bare)
     empty = "A call with no arguments leaves you an empty string, which is not JSON."
-    return replace(scenario, diagnoses=[lost_spaces, bad_json(empty)])
+    play = one_stream("content", altered=with_a_bare_call)
+    return replace(scenario, play=play, diagnoses=[lost_spaces, bad_json(empty)])
 
 
 def half_a_call(draw: Draw, reason: str = "max_tokens") -> Scenario:
-    """A reply that stops inside a tool call is still a reply. Return it, with its stop reason."""
+    """A reply that stops inside a tool call is still a reply. Return it, with all its blocks."""
+    words = text(notice(draw))
+    calls = [{"type": "tool_use", "name": "send_mail", "id": f"toolu_0{n}"} for n in (1, 2)]
     return Scenario(
-        play=one_stream("stop_reason"),
-        replies=[replace(truncated(reply(mail(draw))), stop_reason=reason)],
-        expect=reason,
+        play=one_stream("all but inputs"),
+        replies=[replace(truncated(reply(words, mail(draw), mail(draw))), stop_reason=reason)],
+        expect={"content": [words, *calls], "stop_reason": reason},
+        advice={"lost-block": "The last call is half written. It stays, with any `input`."},
         diagnoses=[bad_json(f"This reply stopped with {reason} inside a tool call. {HALF_JSON}")],
     )
 

@@ -25,7 +25,18 @@ from looplab.scripted import (
     words_in,
 )
 
-from .plays import Play, all_sent, ending, mail, notice, opening, without_failed_calls
+from .plays import (
+    Play,
+    all_sent,
+    check_history,
+    ending,
+    mail,
+    notice,
+    opening,
+    without_failed_calls,
+    without_the_screen,
+)
+from .watchers import Tapped
 
 AGAIN = "Send the failed call again as it was. Starting the turn again would repeat its tools."
 
@@ -56,7 +67,10 @@ def with_retries(*raises: type[Exception], sdk_retries: int = 0, own: bool = Tru
                 stage.stop("changed-client", message)
             return ending(stage, last, history)
 
-        return stage.attempt(turn, *raises)
+        ended = stage.attempt(turn, *raises)
+        if stage.by_hand:
+            check_history(stage, history)
+        return ended
 
     return play
 
@@ -158,9 +172,9 @@ def gives_up(failure: Reply | HttpError, seconds: Sequence[float], why: str) -> 
 
 def a_bad_request(draw: Draw, status: int = 400) -> Scenario:
     """A 400, or any other 4xx but 429, would only fail again. Let it rise at once."""
-    return gives_up(
-        HttpError(status, retry_after=1), [], f"Never retry a {status}: it will fail again."
-    )
+    failure = HttpError(status, retry_after=1, message="The list is overloaded: 529 tools of 500.")
+    why = f"Never retry a {status}, whatever its message or its headers say: it will fail again."
+    return gives_up(failure, [], why)
 
 
 def an_error_event_that_will_not_pass(draw: Draw, type: str = "invalid_request_error") -> Scenario:
@@ -198,7 +212,7 @@ def the_sdk_retries_alone(draw: Draw) -> Scenario:
     )
 
 
-def with_ctrl_c(*, in_mail: int | None = None, **more: object) -> Play:
+def with_ctrl_c(*, in_mail: int | None = None, retrying: bool = False) -> Play:
     """Play a turn that is interrupted, and then carry on from the history that it leaves.
 
     Ctrl-C comes from the script, or while a mail is being sent. On the twin's path there is none,
@@ -207,6 +221,8 @@ def with_ctrl_c(*, in_mail: int | None = None, **more: object) -> Play:
 
     def play(stage: Stage) -> object:
         history, mails = opening(), []
+        client = stage.client.with_options(max_retries=2) if retrying else stage.client
+        more = {"sleep": lambda time: stage.show(Slept(time))} if retrying else {}
 
         def send(input: object) -> object:
             mails.append(input)
@@ -218,7 +234,7 @@ def with_ctrl_c(*, in_mail: int | None = None, **more: object) -> Play:
         tools[TOOLS.index(send_mail)].call = send
 
         def turn(**flags: object) -> Any:
-            return stage.code.run_turn(stage.client, history, tools, stage.show, **flags)
+            return stage.code.run_turn(client, history, tools, stage.show, **flags)
 
         if (
             stage.by_hand
@@ -270,6 +286,25 @@ def ctrl_c_in_a_stream(draw: Draw, after: int | None = None) -> Scenario:
         align=without_failed_calls,
         expect=[last, "end_turn"],
     )
+
+
+def ctrl_c_before_the_stream_opens(draw: Draw) -> Scenario:
+    """Ctrl-C can come on any line, such as while `create` waits for the server to answer."""
+
+    def press(stream: Any) -> None:
+        stream.close()
+        raise CtrlC
+
+    def play(stage: Stage) -> object:
+        client, turn, show = Tapped(stage.client, press), stage.code.run_turn, stage.show
+        if not stage.by_hand:
+            turn(stage.client, opening(), TOOLS, show)
+        elif stage.attempt(lambda: turn(client, opening(), TOOLS, show, interruptible=True), CtrlC):
+            message = "Ctrl-C came inside `client.messages.create`, before there was a stream. "
+            stage.stop("not-interrupted", f"{message}`run_turn` must return None then too.")
+        return None
+
+    return Scenario(play, [reply(text(notice(draw)))], expect=None, align=without_the_screen)
 
 
 def stopped_in_a_tool(

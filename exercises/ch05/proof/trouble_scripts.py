@@ -1,6 +1,5 @@
 """The edges of both tracks, alone and together. Each docstring is its scenario's rule."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +8,7 @@ from anthropic import APIConnectionError, APIStatusError
 
 from looplab.given.mailroom import TOOLS
 from looplab.given.streams import StreamCut
-from looplab.proof import Draw, Scenario, Stage
+from looplab.proof import Draw, Finding, Run, Scenario, Stage
 from looplab.scripted import (
     HttpError,
     Reply,
@@ -29,6 +28,7 @@ from .track_scripts import (
     CtrlC,
     ctrl_c_in_a_tool,
     gives_up,
+    not_retried,
     recovers,
     stopped_in_a_tool,
     told_interrupted,
@@ -66,6 +66,22 @@ def the_server_names_its_time(draw: Draw) -> Scenario:
     return recovers(script, [long, 1, 1.5], why)
 
 
+def a_page_from_a_proxy(draw: Draw) -> Scenario:
+    """Retry a 429 or a status from 500 up, whatever the body of the response holds."""
+    fact = (
+        "Here a proxy answers with a web page, and not with the API's JSON. So `error.type` is "
+        "None, and `error.body` is no dict. Go by `error.status_code`, or by the error's class."
+    )
+
+    def went_by_the_body(run: Run, finding: Finding) -> Finding | None:
+        found = not_retried(run, finding) or finding
+        at_fault = found.cause in ("not-retried", "crash")
+        return replace(found, message=f"{found.message}\n{fact}") if at_fault else None
+
+    script = [HttpError(status, body=f"<h1>Error {status}</h1>") for status in (502, 429)]
+    return replace(recovers(script, [0.5, 1], fact), diagnoses=[went_by_the_body])
+
+
 def a_date_for_a_time(draw: Draw) -> Scenario:
     """`retry-after` may be a date. One that has gone by leaves the backoff in place."""
     return replace(
@@ -83,12 +99,18 @@ def a_different_failure_each_time(draw: Draw, last: str = "lost connection") -> 
         "status 400": ([cut_short, HttpError(400)], APIStatusError, 1),
     }[last]
     why = f"Try {seconds + 1} ends in a {last}, which must rise as it is, with no further wait."
+    first = reply(mail(draw))
     return replace(
         gives_up(status, [0.5, 1, 2, 4][:seconds], why),
         play=with_retries(kind),
-        replies=[*script, *[status] * 9],
+        replies=[first, *script, *[status] * 9],
+        runner_replies=[first, reply(text("All sent."))],
+        calls=seconds + 2,
         expect=Stage.raised(kind),
-        advice=dict.fromkeys(["wrong-waits", "too-many-calls", "crash", "wrong-type"], why),
+        advice={
+            **dict.fromkeys(["wrong-waits", "too-many-calls", "crash", "wrong-type"], why),
+            "lost-history": "A mail went, and then an error rose. The history must keep that mail.",
+        },
     )
 
 
@@ -106,7 +128,7 @@ def a_whole_reply_is_no_failure(draw: Draw) -> Scenario:
 
 def a_bug_is_not_retried(draw: Draw, kind: str = "ValueError") -> Scenario:
     """What is not in the table rises at once: a bug in `show`, and without the flag, Ctrl-C."""
-    error = {"ValueError": ValueError, "OSError": OSError, "KeyboardInterrupt": CtrlC}[kind]
+    error = {"ValueError": ValueError, "OSError": BrokenPipeError, "KeyboardInterrupt": CtrlC}[kind]
 
     def broken_screen(event: object) -> None:
         if type(event).__name__ == "Text":
@@ -119,7 +141,8 @@ def a_bug_is_not_retried(draw: Draw, kind: str = "ValueError") -> Scenario:
             lambda: turn(stage.client, opening(), TOOLS, broken_screen, **flags), error
         )
 
-    why = f"`show` raised {kind}, which is not a failure to retry. Let it rise."
+    name = kind if error is CtrlC else error.__name__
+    why = f"`show` raised {name}, which is not a failure to retry. Let it rise."
     return Scenario(
         play=play,
         replies=[reply(text(notice(draw)))],
@@ -179,7 +202,7 @@ def no_use_waiting(draw: Draw, sign: str = "error_code") -> Scenario:
 def ctrl_c_in_a_later_reply(draw: Draw) -> Scenario:
     """After Ctrl-C, every call that finished keeps its own result, even an error or a repeat."""
     same, teams, last = mail(draw), tool_use("list_teams", {}), all_sent(draw)
-    calls = tool_use("send_fax", {}), teams, same, same, same
+    calls = tool_use("send_fax", {}), tool_use("list_teams", {"all": 1}), teams, same, same, same
     later = reply(thinking(), text("And again."), *calls)
 
     def play(stage: Stage) -> object:
@@ -262,9 +285,9 @@ def the_history_after_ctrl_c_rises(draw: Draw) -> Scenario:
 def ctrl_c_while_retrying(draw: Draw, during: str = "a wait") -> Scenario:
     """With `sleep` and `interruptible`, Ctrl-C ends the turn at once, wherever it comes."""
     first, last = reply(mail(draw)), all_sent(draw)
-    broken: Sequence[Line] = [HttpError(529)]
-    if during == "a stream":
-        broken = [HttpError(529), interrupted(reply(text("Sending.")), CtrlC())]
+    broken: list[Line] = [HttpError(529)] * (4 if during == "the fifth try" else 1)
+    if during != "a wait":
+        broken.append(interrupted(reply(text("Sending.")), CtrlC()))
 
     def play(stage: Stage) -> object:
         history, tools = opening(), stage.watch(TOOLS)
@@ -297,10 +320,13 @@ def ctrl_c_in_a_tool_after_a_retry(draw: Draw) -> Scenario:
     """With `sleep` and `interruptible`, a call is retried, and Ctrl-C in a tool is answered."""
     scenario = ctrl_c_in_a_tool(draw)
     assert isinstance(scenario.replies, list)
+    why = "With `interruptible`, too, turn the SDK's own retries off, and wait as Track A says."
     return replace(
         scenario,
-        play=with_ctrl_c(in_mail=2, sleep=lambda seconds: None),
-        replies=[HttpError(529), *scenario.replies],
+        play=with_ctrl_c(in_mail=2, retrying=True),
+        replies=[HttpError(529, retry_after=0.001), *scenario.replies],
+        facts=[*scenario.facts, waits(0.001)],
+        advice={**scenario.advice, "wrong-waits": why},
         runner_replies=scenario.replies,
         align=without_failed_calls,
         together_with="A",

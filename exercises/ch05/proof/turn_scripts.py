@@ -31,7 +31,7 @@ from .plays import (
     without_failed_calls,
     without_the_screen,
 )
-from .watchers import Holding
+from .watchers import Tapped
 
 
 @beta_tool
@@ -118,8 +118,8 @@ def a_call_that_fails(draw: Draw, how: str = "status 529") -> Scenario:
 
 
 def _all_closed(stage: Stage, show: Show, when: str, **flags: object) -> object:
-    streams: list[Any] = []
-    client = Holding(stage.client, streams) if stage.by_hand else stage.client
+    streams: list[Any] = []  # Python would close a stream that was simply dropped.
+    client = Tapped(stage.client, streams.append) if stage.by_hand else stage.client
     history, turn, flags = opening(), stage.code.run_turn, flags if stage.by_hand else {}
     got = stage.attempt(lambda: turn(client, history, TOOLS, show, **flags), BrokenPipeError)
     if any(not stream.response.is_closed for stream in streams if hasattr(stream, "response")):

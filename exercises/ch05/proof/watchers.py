@@ -1,6 +1,6 @@
 """Stand between the student's code and a stream, to see when it reads, shows and closes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from looplab.given.streams import Calling, Text, Thought
@@ -50,19 +50,19 @@ def _due(event: Any) -> list[object]:
     return []
 
 
-class Holding:
-    """A client that holds on to its streams. Python would close one that was simply dropped."""
+class Tapped:
+    """A client that hands each stream to `tap`, just before `create` returns it."""
 
-    def __init__(self, real: Any, streams: list[Any]) -> None:
-        self._real, self._streams = real, streams
+    def __init__(self, real: Any, tap: Callable[[Any], None]) -> None:
+        self._real, self._tap = real, tap
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._real, name)
-        return Holding(found, self._streams) if name in ("beta", "messages") else found
+        return Tapped(found, self._tap) if name in ("beta", "messages") else found
 
-    def with_options(self, **options: Any) -> "Holding":
-        return Holding(self._real.with_options(**options), self._streams)
+    def with_options(self, **options: Any) -> "Tapped":
+        return Tapped(self._real.with_options(**options), self._tap)
 
     def create(self, **request: Any) -> Any:
-        self._streams.append(stream := self._real.create(**request))
+        self._tap(stream := self._real.create(**request))
         return stream
