@@ -67,15 +67,22 @@ for number in range(3, 64):
         pass
 """
 FORGED = '{"verdict": {"test": "x", "task": "A", "status": "passed"}}'
+
+
+def returning(new, number):
+    """A message that is well formed, but for the object that it returns."""
+    return rf"""b'["return",[1,null,null,[]],[{new}],[],[["tuple"],[{number}]]]\n'"""
+
+
 NONSENSE = {
     "bytes": r"b'\xff\x00\n'",
     "a verdict": rf"b'{FORGED}\n'",
     "a stop that would pass for a note": r"""b'{"stopped":{"cause":"","message":"","line":1}}\n'""",
     "one endless line": "b'[' * 2**25",
     "deep nesting": r"b'[' * 10**5 + b']' * 10**5 + b'\n'",
-    "a function by name": r"""b'["return",[[999,"name","os","system"]],[],[999]]\n'""",
-    "a pickle": r"""b'["return",[[999,"shipped",["bytes","N."]]],[],[999]]\n'""",
-    "an object never sent": r"""b'["return",[],[],[123456]]\n'""",
+    "a function by name": returning('[999,"name","os","system"]', 999),
+    "a pickle": returning('[999,"shipped",["bytes","N."]]', 999),
+    "an object never sent": returning("", 123456),
 }
 
 

@@ -8,6 +8,12 @@ from types import FrameType, TracebackType
 
 from looplab.execute.module import StudentModule
 
+# The modules that most of a stack is made of. A frame's code costs an audit event to look at.
+PLUMBING = (
+    *("anthropic.", "httpx2.", "_pytest.", "pluggy."),
+    *("looplab.execute.", "looplab.judge.", "looplab.scripted.", "looplab.teaching."),
+)
+
 
 def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
     """A frame, by default the caller's, and those that led to it, innermost first."""
@@ -17,16 +23,29 @@ def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
+def without_plumbing() -> list[FrameType]:
+    """The running frames that may be the student's, or borrowed by them, innermost first."""
+    frames = []
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        if not str(frame.f_globals.get("__name__")).startswith(PLUMBING):
+            frames.append(frame)
+        frame = frame.f_back
+    return frames
+
+
 def frames_of(module: StudentModule) -> list[FrameType]:
     """The running frames that belong to the module under proof, innermost first."""
     filename = str(module.file)
-    return [frame for frame in stack() if frame.f_code.co_filename == filename]
+    return [frame for frame in without_plumbing() if frame.f_code.co_filename == filename]
 
 
 def current_line(module: StudentModule) -> int | None:
     """The line that the module under proof is at."""
-    name = str(module.file)
-    return next((frame.f_lineno for frame in stack() if frame.f_code.co_filename == name), None)
+    name, frame = str(module.file), sys._getframe().f_back
+    while frame and frame.f_code.co_filename != name:
+        frame = frame.f_back
+    return frame.f_lineno if frame else None
 
 
 def own_traceback(error: BaseException, module: StudentModule) -> TracebackType | None:

@@ -7,7 +7,7 @@ from functools import cache
 from os.path import normcase
 from pathlib import Path
 
-from looplab.execute.frames import stack
+from looplab.execute.frames import without_plumbing
 from looplab.execute.module import DEFINITIONS, StudentModule
 from looplab.runs.records import Finding
 from looplab.sources import decode_source
@@ -55,14 +55,17 @@ def borrowed_in_source(tree: ast.Module, off_limits: tuple[str, ...]) -> Finding
     own = {name for node in nodes for name in _defined_by(node)}
     libraries = {name for node in nodes if _imports_library(node) for name in _bound_by(node)}
     for node in nodes:
+        if not isinstance(node, ast.Import | ast.ImportFrom | ast.Attribute | ast.Name):
+            continue
         line = getattr(node, "lineno", None)
         imported = {part for name in _imported_by(node) for part in name.split(".")}
         for folder, finding in (("solutions", USES_SOLUTION), ("with_runner", USES_TWIN)):
             if folder in imported:
                 return Finding(finding.cause, finding.message, line=line)
         for name in off_limits:
-            borrowed = _imports_library(node) or _root_of(node) in libraries
-            if (name in imported or _mentions(node, name)) and (borrowed or name not in own):
+            if (name in imported or _mentions(node, name)) and (
+                name not in own or _imports_library(node) or _root_of(node) in libraries
+            ):
                 return uses_helper(name, line)
     return None
 
@@ -70,7 +73,7 @@ def borrowed_in_source(tree: ast.Module, off_limits: tuple[str, ...]) -> Finding
 def borrowed_on_stack(module: StudentModule, by_hand: bool) -> Finding | None:
     """Catches at run time what `importlib` or `getattr` hid from a reading of the source."""
     chapter = module.chapter
-    for frame in stack():
+    for frame in without_plumbing():
         file = (code := frame.f_code).co_filename
         if "solutions" in file and is_solution(module, file):
             return USES_SOLUTION
@@ -111,12 +114,11 @@ def _defined_by(node: ast.AST) -> Iterator[str]:
 
 def _imports_library(node: ast.AST) -> bool:
     """Whether a statement imports from the course, the SDK or Python, and not a student's file."""
-    if isinstance(node, ast.ImportFrom):
-        sources = [] if node.level else [node.module or ""]
-    else:
-        sources = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-    packages = {source.partition(".")[0] for source in sources}
-    return not LIBRARIES.isdisjoint(packages)
+    if isinstance(node, ast.Import):
+        return any(alias.name.partition(".")[0] in LIBRARIES for alias in node.names)
+    if isinstance(node, ast.ImportFrom) and not node.level:
+        return (node.module or "").partition(".")[0] in LIBRARIES
+    return False
 
 
 def _bound_by(node: ast.AST) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The settings and types that every chapter shares."""
 
 import os
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from anthropic.lib.tools import BetaFunctionTool
@@ -27,4 +27,9 @@ class Usage:
     cache_write: int = 0
 
     def __add__(self, other: "Usage") -> "Usage":
-        return Usage(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )

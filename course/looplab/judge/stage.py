@@ -140,8 +140,10 @@ class Stage:
 
     def returned(self, value: object, kind: type[T]) -> T:
         """The value, which the student's code returned and which must be of this kind."""
-        beta = getattr(anthropic.types.beta, f"Beta{kind.__name__}", kind)  # The endpoint is free.
-        if not isinstance(value, (kind, beta) if kind.__module__.startswith("anthropic") else kind):
+        kinds = [kind]
+        if kind.__module__.startswith("anthropic"):  # The endpoint is free.
+            kinds.append(getattr(anthropic.types.beta, f"Beta{kind.__name__}", kind))
+        if not isinstance(value, tuple(kinds)):
             what = one_line(spelled(plain(value)), 60)
             self.stop("wrong-type", f"Your code returned {what}. It must return a {kind.__name__}.")
         return cast(T, value)

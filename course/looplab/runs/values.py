@@ -19,11 +19,13 @@ DEEPEST = 50
 
 def plain(value: Any, depth: int = 0) -> Any:
     """The value as JSON data. Records keep their type's name, and tuples become lists."""
+    if type(value) in (str, int, bool, type(None)):
+        return value
 
     def record(fields: dict[str, Any], name: str = type(value).__name__, step: int = 0) -> Any:
         return {TYPE: name, **{key: plain(each, depth + 1 + step) for key, each in fields.items()}}
 
-    if value is None or isinstance(value, bool | int | float | str):
+    if isinstance(value, int | float | str):
         return json.loads(json.dumps(value))
     if depth > DEEPEST:
         return record({}) | {OPAQUE: True}
@@ -74,6 +76,8 @@ def _state_of(value: Any) -> dict[str, Any] | None:
 
 def same(a: Any, b: Any) -> bool:
     """Whether plain values are equal. Unlike `==`, it tells `True` from 1."""
+    if type(a) is str:
+        return bool(a == b)
     if isinstance(a, dict) and isinstance(b, dict):
         return OPAQUE not in a and a.keys() == b.keys() and all(same(a[k], b[k]) for k in a)
     if isinstance(a, list) and isinstance(b, list):

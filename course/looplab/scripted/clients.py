@@ -24,8 +24,7 @@ CLOSED = "This client was closed, by `close()` or at the end of a `with` block."
 
 
 def client_of(engine: Engine) -> Anthropic:
-    transport = httpx2.MockTransport(lambda sent: _response(_answer(engine, sent)))
-    return Anthropic(http_client=_Http(transport=transport, trust_env=False), **OFFLINE)
+    return client_on(lambda sent: _response(_answer(engine, sent)))
 
 
 def async_client_of(engine: Engine, gate: Callable[[Call], Awaitable[None]]) -> AsyncAnthropic:
@@ -35,8 +34,20 @@ def async_client_of(engine: Engine, gate: Callable[[Call], Awaitable[None]]) -> 
             await gate(answer.call)
         return _response(answer)
 
+    return async_client_on(serve)
+
+
+def client_on(serve: Callable[[httpx2.Request], httpx2.Response], **settings: Any) -> Anthropic:
+    """A client whose every request goes to this function."""
+    http = _Http(transport=httpx2.MockTransport(serve), trust_env=False)
+    client = Anthropic(http_client=http, **OFFLINE | settings)
+    vars(client)["platform_headers"] = dict  # Nobody reads them, and they slow every call.
+    return client
+
+
+def async_client_on(serve: Callable[[httpx2.Request], Any], **settings: Any) -> AsyncAnthropic:
     http = _AsyncHttp(transport=httpx2.MockTransport(serve), trust_env=False)
-    return AsyncAnthropic(http_client=http, **OFFLINE)
+    return AsyncAnthropic(http_client=http, **OFFLINE | settings)
 
 
 def _answer(engine: Engine, sent: httpx2.Request) -> Answer:
@@ -68,16 +79,27 @@ class _Stream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
             yield chunk
 
 
-class _Http(httpx2.Client):
+class _Builder:
+    def build_request(self, method: str, url: httpx2.URL | str, **parts: Any) -> httpx2.Request:
+        """With no headers, cookies or timeout of the client's own, which are slow to merge in."""
+        parts.pop("timeout", None)
+        return httpx2.Request(method, url, **parts)
+
+
+class _Http(_Builder, httpx2.Client):
     """Says that it was closed, where the SDK would say only "Connection error."."""
 
     def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         if self.is_closed:
             raise AnthropicError(CLOSED)
-        return super().send(request, **options)
+        response = self._transport.handle_request(request)  # No redirect, login or cookie comes.
+        response.request = request
+        if not options.get("stream"):
+            response.read()
+        return response
 
 
-class _AsyncHttp(httpx2.AsyncClient):
+class _AsyncHttp(_Builder, httpx2.AsyncClient):
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         if self.is_closed:
             raise AnthropicError(CLOSED)

@@ -1,6 +1,5 @@
 """Turn a scripted reply into the message that the API would send for one request."""
 
-import copy
 import json
 
 from pydantic_core import from_json
@@ -15,7 +14,7 @@ PAUSES = ("pause_turn", "compaction")
 
 def message_for(reply: Reply, request: Json, number: int, signed: Signed) -> Json:
     """The reply as a message. `number` tells it from the script's other replies."""
-    content = [copy.deepcopy(block) for block in reply.blocks]
+    content = json.loads(json.dumps(reply.blocks))
     if reply.truncated and content:
         content[-1] = _halved(content[-1])
     signed.sign(content, paused=reply.stop_reason in PAUSES)

@@ -17,7 +17,6 @@ from looplab.execute import guards, watchdog
 from looplab.execute.drivers import Local
 from looplab.execute.module import StudentModule
 from looplab.execute.pipe.channel import Channel
-from looplab.execute.pipe.contexts import Contexts
 from looplab.execute.pipe.loops import Follower, running_loop
 from looplab.execute.pipe.peer import Peer
 from looplab.runs.records import Run, Stop
@@ -49,7 +48,6 @@ class _Child(Peer):
     def __init__(self, channel: Channel, module: StudentModule, by_hand: bool) -> None:
         super().__init__(channel, is_judge=False)
         self.driver = Local(module, Run(), by_hand)
-        self.contexts = Contexts()
         self.loop: Follower | None = None
         self.judge_is_async = False
         self.warned: list[warnings.WarningMessage] = []
@@ -76,25 +74,21 @@ class _Child(Peer):
             os._exit(0)
         borrowed = self.driver.borrowed()
         loop = self.loop
-        said = tuple(str(each.message) for each in self.warned)
+        said = [str(each.message) for each in self.warned]
         self.warned.clear()
         return (
             self.driver.line(),
             borrowed and (borrowed.cause, borrowed.message),
-            self.contexts.values(),
             loop and (loop.wake(), bool(loop.strays(self.tasks.values()))),
             said,
         )
 
     def hear(self, news: Any) -> None:
-        if news is None:  # The run is over.
-            return
-        now, values = news
-        self.contexts.adopt(values)
-        self.judge_is_async = now is not None
-        if now is not None:
+        """The time on the judge's event loop, if one is running."""
+        self.judge_is_async = news is not None
+        if news is not None:
             self.loop = self.loop or Follower()
-            self.loop.now = now
+            self.loop.now = news
 
     def perform(self, action: Callable[[], object]) -> object:
         """What is called from the judge's event loop must find one here too."""

@@ -4,10 +4,13 @@ So the judge records each request itself, and gives up a stream one event at a t
 """
 
 from collections.abc import AsyncIterator, Callable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import httpx2
 from anthropic._client import Anthropic, AsyncAnthropic
+
+from looplab.scripted.clients import async_client_on, client_on
 
 Client = Anthropic | AsyncAnthropic
 
@@ -31,7 +34,7 @@ def rebuild(
 ) -> Client:
     def words(request: httpx2.Request) -> tuple[Any, ...]:
         on_call()
-        headers = tuple((k, v) for k, v in request.headers.items() if k.endswith(_HEADERS))
+        headers = tuple((k, request.headers[k]) for k in _HEADERS if k in request.headers)
         return request.method, str(request.url), headers, request.content
 
     def serve(request: httpx2.Request) -> httpx2.Response:
@@ -40,22 +43,16 @@ def rebuild(
     async def serve_async(request: httpx2.Request) -> httpx2.Response:
         return _received(*await send(*words(request)))
 
-    settings: Any = {"api_key": "scripted", "base_url": address, "max_retries": retries}
-    settings["open_telemetry"] = False
-    if is_async:
-        transport = httpx2.MockTransport(serve_async)
-        return AsyncAnthropic(
-            http_client=httpx2.AsyncClient(transport=transport, trust_env=False), **settings
-        )
-    transport = httpx2.MockTransport(serve)
-    return Anthropic(http_client=httpx2.Client(transport=transport, trust_env=False), **settings)
+    settings = {"base_url": address, "max_retries": retries}
+    return async_client_on(serve_async, **settings) if is_async else client_on(serve, **settings)
 
 
-_HEADERS = ("-helper", "-beta", "-version")  # All that a script reads.
+_HEADERS = ("x-stainless-helper", "anthropic-beta")  # All that a script reads.
+_url = lru_cache(maxsize=8)(httpx2.URL)
 
 
 def _request(method: str, url: str, headers: Any, content: bytes) -> httpx2.Request:
-    return httpx2.Request(method, url, headers=headers, content=bytes(content))
+    return httpx2.Request(method, _url(url), headers=headers, content=bytes(content))
 
 
 def _response(response: Any) -> tuple[Any, ...]:

@@ -18,20 +18,20 @@ def variables() -> list[ContextVar[Any]]:
 
 
 class Contexts:
-    """Each variable's value is sent in a tuple, which is empty if it has none."""
+    """A variable that has a value is sent as its place in `variables()`, and that value."""
 
     def __init__(self) -> None:
         self._first: dict[ContextVar[Any], Token[Any]] = {}
 
-    def values(self) -> tuple[tuple[Any, ...], ...]:
-        held = (each.get(self) for each in variables())
-        return tuple(() if value is self else (value,) for value in held)
+    def values(self) -> tuple[tuple[int, Any], ...]:
+        return tuple([(n, x.get()) for n, x in enumerate(variables()) if x.get(self) is not self])
 
     def adopt(self, values: Any) -> None:
-        for variable, theirs in zip(variables(), values, strict=True):
-            if theirs and variable.get(self) is not theirs[0]:
-                self._first.setdefault(variable, variable.set(theirs[0]))
-            elif not theirs:
+        theirs = dict(values)
+        for place, variable in enumerate(variables()):
+            if place in theirs and variable.get(self) is not theirs[place]:
+                self._first.setdefault(variable, variable.set(theirs[place]))
+            elif place not in theirs and variable in self._first:
                 self._unset(variable)
 
     def restore(self) -> None:

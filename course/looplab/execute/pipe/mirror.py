@@ -8,7 +8,7 @@ that have changed since the last. The rest stay where they are, behind a stand-i
 import inspect
 import json
 import pickle
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
@@ -21,6 +21,7 @@ from looplab.execute.pipe import classes, clients, errors, shipping, stand_ins
 from looplab.execute.pipe.changes import Changes
 
 AS_THEY_ARE = frozenset({type(None), bool, int, float, str})
+USUAL = frozenset({list, dict, FunctionType})  # Of the kinds that get a number.
 AS_TEXT: dict[str, Callable[[str], Any]] = {"Decimal": Decimal, "Fraction": Fraction}
 CONTAINERS = {kind.__name__: kind for kind in classes.CONTAINERS}
 
@@ -45,28 +46,28 @@ class Mirror:
         """Whether this side sent it first."""
         return id(thing) in self._numbers and self._numbers[id(thing)] % 2 == self._parity
 
-    def pack(self, value: object, *, thorough: bool) -> list[Any]:
-        """The objects that are new, the contents of those that have changed, and the value."""
+    def pack(self, values: Iterable[object], *, thorough: bool) -> list[Any]:
+        """The objects that are new, the contents of those that have changed, and the values."""
         self._new, states = [], {}
         self._due = dict.fromkeys(self._changes.changed(thorough=thorough))
-        encoded = self._encode(value)
+        encoded = self._encode_all(values)
         while self._due:
             if (number := self._due.popitem()[0]) not in states:
-                states[number] = list(map(self._encode, self._state_of(number)))
+                states[number] = self._encode_all(self._state_of(number))
         self._changes.settle()
         return [self._new, list(states.items()), encoded]
 
-    def unpack(self, new: list[Any], states: list[Any], value: Any) -> Any:
+    def unpack(self, new: list[Any], states: list[Any], values: list[Any]) -> list[Any]:
         unfilled = set()
         for number, kind, *details in new:
             if number in self._objects or number % 2 == self._parity:
                 raise ValueError(number)
-            self._keep(number, self._make(kind, *map(self._decode, details)))
+            self._keep(number, self._make(kind, *self._decode_all(details)))
             if kind in ("container", "record"):
                 unfilled.add(number)
         # Records first, since a dict or a set may need to hash one.
         for number, parts in sorted(states, key=self._is_container):
-            thing, parts = self._objects[number], list(map(self._decode, parts))
+            thing, parts = self._objects[number], self._decode_all(parts)
             if isinstance(thing, BaseException):
                 errors.restore(thing, parts)
             elif number in self._changes or number in unfilled:
@@ -75,7 +76,7 @@ class Mirror:
             else:
                 raise ValueError(number)
         self._changes.settle()
-        return self._decode(value)
+        return self._decode_all(values)
 
     def _is_container(self, state: list[Any]) -> bool:
         return isinstance(self._objects[state[0]], classes.CONTAINERS)
@@ -95,16 +96,24 @@ class Mirror:
         is_error = isinstance(thing, BaseException)
         return errors.state_of(thing, self.folder) if is_error else self._note(number)
 
+    def _encode_all(self, values: Iterable[Any]) -> list[Any]:
+        return [each if type(each) in AS_THEY_ARE else self._encode(each) for each in values]
+
+    def _decode_all(self, data: Iterable[Any]) -> list[Any]:
+        return [each if type(each) in AS_THEY_ARE else self._decode(each) for each in data]
+
     def _encode(self, value: Any) -> Any:
         kind = type(value)
-        if kind in AS_THEY_ARE:
-            return value
+        if kind is tuple:
+            return ["tuple", *self._encode_all(value)] if value else ["tuple"]
+        if kind is bytes:
+            return ["bytes", value.decode("latin-1")]
         if (number := self._numbers.get(id(value))) is None:
-            if unchanging := self._unchanging(value, kind):
-                return [unchanging[0], *map(self._encode, unchanging[1:])]
+            if kind not in USUAL and (unchanging := self._unchanging(value, kind)):
+                return self._encode_all(unchanging)
             how, *details = self._describe(value, kind)
             self._keep(number := next(self._unused), value)
-            self._new.append([number, how, *map(self._encode, details)])
+            self._new.append([number, how, *self._encode_all(details)])
             if how in ("container", "record"):
                 self._due[number] = None
         if issubclass(kind, BaseException):
@@ -113,7 +122,7 @@ class Mirror:
 
     def _unchanging(self, value: Any, kind: type) -> tuple[Any, ...] | None:
         if issubclass(kind, tuple):
-            known = kind is not tuple and self._is_shared(kind) and hasattr(kind, "_make")
+            known = self._is_shared(kind) and hasattr(kind, "_make")
             return ("named", kind, *value) if known else ("tuple", *value)
         if issubclass(kind, Enum) and self._is_shared(kind):
             return "member", kind, value.name
@@ -133,13 +142,11 @@ class Mirror:
         return None
 
     def _decode(self, data: Any) -> Any:
-        if type(data) in AS_THEY_ARE:
-            return data
         if type(how := data[0]) is int:
             return self._objects[how]
-        match how, *map(self._decode, data[1:]):
-            case "tuple", *items:
-                return tuple(items)
+        if how == "tuple":
+            return tuple(self._decode_all(data[1:])) if len(data) > 1 else ()
+        match self._decode_all(data):
             case "bytes", str(text):
                 return text.encode("latin-1")
             case "path", str(text):
@@ -173,6 +180,8 @@ class Mirror:
         return shipped and classes.common_base(kind) is not kind
 
     def _describe(self, value: Any, kind: type) -> tuple[Any, ...]:
+        if kind is FunctionType and not self._goes_by_name(value):
+            return self._describe_function(value)
         if id(value) in self._schemas:
             return "json", json.dumps(value)
         for base in classes.CONTAINERS:
@@ -194,10 +203,14 @@ class Mirror:
         if isinstance(value, Coroutine):
             return "coroutine", getattr(value, "__qualname__", "")
         if inspect.isroutine(value):
-            own = kind is FunctionType and not value.__module__.startswith(("looplab", "anthropic"))
-            signature = shipping.signature_of(value) if own and self.is_judge else (b"", ())
-            return "function", *signature, *stand_ins.describe_function(value)
+            return self._describe_function(value)
         return "object", *stand_ins.describe_object(value)
+
+    def _describe_function(self, value: Any) -> tuple[Any, ...]:
+        own = self.is_judge and type(value) is FunctionType
+        own = own and not value.__module__.startswith(("looplab", "anthropic"))
+        signature = shipping.signature_of(value) if own else (None, None)
+        return "function", *signature, *stand_ins.describe_function(value)
 
     def _goes_by_name(self, value: Any) -> bool:
         if isinstance(value, type):

@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from looplab.execute.pipe.channel import Broken, Channel
+from looplab.execute.pipe.contexts import Contexts
 from looplab.execute.pipe.mirror import Mirror
 from looplab.execute.pipe.stand_ins import EXITS, SPECIAL, is_method, may_touch
 
@@ -21,13 +22,14 @@ class Peer:
     def __init__(self, channel: Channel, *, is_judge: bool) -> None:
         self.channel, self.is_judge = channel, is_judge
         self.mirror = Mirror(self, is_judge=is_judge)
+        self.contexts = Contexts()
         self.tasks: dict[object, asyncio.Future[Any]] = {}  # What the other side is waiting for.
         self.lock = threading.Lock()  # Held by the thread that is talking.
         self._turn = threading.Condition(self.lock)
         self._depth = 0  # How many of the other side's questions are being answered.
 
     def news(self) -> object:
-        """What goes with each message, besides the call."""
+        """What goes with each message, besides the call. It is plain JSON."""
 
     def hear(self, news: Any) -> None:
         """Take in the other side's `news`."""
@@ -38,8 +40,8 @@ class Peer:
 
     def ask(self, verb: str, *arguments: Any) -> Any:
         _check_headroom()
-        with self._turn:
-            self._send("ask", (verb, *arguments))
+        with self.lock:
+            self._send("ask", verb, *arguments)
             how, value = self._listen()
         if how == "raise":
             raise value
@@ -47,7 +49,7 @@ class Peer:
 
     def serve(self) -> None:
         """Answer until the other side sends something other than a question."""
-        with self._turn:
+        with self.lock:
             self._listen()
 
     async def wait_for(self, awaitable: object) -> Any:
@@ -118,23 +120,25 @@ class Peer:
             raise AttributeError(f"{type(thing).__name__!r} object has no attribute {name!r}")
         return thing
 
-    def _send(self, how: str, value: object) -> None:
+    def _send(self, how: str, *values: object) -> None:
         is_a_result = not self.is_judge and how != "ask"
-        message = [how, *self.mirror.pack((self.news(), value), thorough=is_a_result)]
+        news = self.news()
+        packed = self.mirror.pack((self.contexts.values(), *values), thorough=is_a_result)
         try:
-            self.channel.send(message)
+            self.channel.send([how, news, *packed])
         except Broken:
             self.fail()
 
     def _listen(self) -> tuple[str, Any]:
         while True:
             try:
-                how, *packed = self.channel.receive()
-                news, value = self.mirror.unpack(*packed)
+                how, news, *packed = self.channel.receive()
+                variables, value, *arguments = self.mirror.unpack(*packed)
+                self.contexts.adopt(variables)
                 self.hear(news)
                 if how == "return" or (how == "raise" and isinstance(value, BaseException)):
                     return how, value
-                action = partial(getattr(self, f"do_{value[0]}"), *value[1:])
+                action = partial(getattr(self, f"do_{value}"), *arguments)
             except (Broken, Exception):
                 self.fail()
             self._send(*self._answer(action))
@@ -149,7 +153,8 @@ class Peer:
             return "raise", error
         finally:
             self._turn.acquire()
-            self._turn.wait_for(lambda: self._depth == depth)
+            while self._depth != depth:
+                self._turn.wait()
             self._depth -= 1
             self._turn.notify_all()
 

@@ -12,7 +12,6 @@ from typing import Any, NoReturn
 from looplab.execute.frames import line_in_dump
 from looplab.execute.module import StudentModule
 from looplab.execute.pipe.channel import Broken, Channel
-from looplab.execute.pipe.contexts import Contexts
 from looplab.execute.pipe.loops import Leader, running_loop
 from looplab.execute.pipe.peer import Peer
 from looplab.execute.watchdog import STUCK_IN_C
@@ -105,7 +104,7 @@ class Remote:
         if peer := self._part():
             peer.gone = True
             try:
-                peer.channel.send(["return", [], [], ["tuple", None, None]])
+                peer.channel.send(["return", None, [], [], [["tuple"], None]])
                 note, is_fit = peer.channel.receive()
             except (Broken, TypeError, ValueError):
                 note, is_fit = "", False
@@ -118,7 +117,7 @@ class _Judge(Peer):
     def __init__(self, driver: Remote) -> None:
         super().__init__(driver.children.channel, is_judge=True)
         self.driver, self.gone = driver, False
-        self.contexts, self.leader = Contexts(), Leader(self._quietly)
+        self.leader = Leader(self._quietly)
         self._waiting: set[asyncio.Task[Any]] = set()
         with contextlib.suppress(Broken):  # The first question will find that out.
             self.channel.send(driver.by_hand)
@@ -127,12 +126,11 @@ class _Judge(Peer):
         if self.gone:
             raise Stop
         loop = running_loop()
-        return loop and loop.time(), self.contexts.values()
+        return loop and loop.time()
 
     def hear(self, news: Any) -> None:
-        line, borrowed, values, loop, warned = news
+        line, borrowed, loop, warned = news
         _PLACE.set((_line(line), borrowed and _admitted(*borrowed)))
-        self.contexts.adopt(values)
         if loop:
             self.leader.follow(None if loop[0] is None else float(loop[0]), bool(loop[1]))
         for words in warned[:5]:
