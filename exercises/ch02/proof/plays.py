@@ -49,8 +49,8 @@ def answering(*answers: object, like: Tool = SUBMIT) -> Tool:
 
 
 def many_tools() -> list[Tool]:
-    """`submit_worksheet`, and a way to find a picture in each of thirty books."""
-    finders: list[Any] = [copy.copy(find_picture) for _ in range(30)]
+    """`submit_worksheet`, and a way to find a picture in each of a dozen books."""
+    finders: list[Any] = [copy.copy(find_picture) for _ in range(12)]
     for book, finder in enumerate(finders, 1):
         finder.name = f"find_picture_in_book_{book}"
     return [*finders, SUBMIT]

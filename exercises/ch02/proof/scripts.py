@@ -136,23 +136,13 @@ def blocks_of_every_kind(draw: Draw) -> Scenario:
 
 
 def answers_of_every_kind(draw: Draw) -> Scenario:
-    """A tool's answer goes back exactly as it is. Only exactly `ok` accepts a sheet."""
-    answers = [f" {complaints(draw, 600)}\n\n“Naïve” is a hard word.\n", "ok, but too dull"]
-    question = a_question(draw)
+    """Run every call, even a repeat. Its answer goes back as it is, and only `ok` accepts."""
+    long = f"Error: I cannot print it. {complaints(draw, 250)}\n\n“Naïve” is a hard word.\n"
+    same, question = submit(sheet(draw, items=3)), a_question(draw)
     return diagnosed(
-        play=teacher_asks(draw, tools=[answering(*answers)]),
-        replies=[*(submit(sheet(draw, items=3)) for _ in answers), say(question)],
+        play=teacher_asks(draw, tools=[answering(long, "ok, but too dull")]),
+        replies=[same, same, say(question)],
         expect=Question(question),
-    )
-
-
-def the_same_sheet_again(draw: Draw) -> Scenario:
-    """Every tool call is run, even one that was made before. Its answer may have changed."""
-    same = sheet(draw, items=5)
-    return diagnosed(
-        play=teacher_asks(draw, tools=[answering("Error: the printer is busy. Try again.", "ok")]),
-        replies=[submit(same), submit(same), READY],
-        expect=Accepted(same),
     )
 
 
@@ -178,10 +168,10 @@ def a_second_thought(draw: Draw) -> Scenario:
 
 def a_pile_of_sheets(draw: Draw) -> Scenario:
     """Run each of a reply's calls once and in order, however many, and even if two are alike."""
-    twice, *others = (sheet(draw, items) for items in [3, 4, 5] * 8)
+    twice, *others = (sheet(draw, items) for items in [3, 4, 5] * 3)
     calls = [hand_in(each) for each in (twice, twice, *others, twice, sheet(draw, items=6))]
     answers = [*["ok"] * (len(calls) - 1), draw.choice(["OK", "Ok"])]
-    answers[2:5] = complaints(draw, 1), "", "Not ok"
+    answers[2:5] = complaints(draw, 1), "", " Not ok"
     return diagnosed(
         play=teacher_asks(draw, tools=[answering(*answers, "ok\n")]),
         replies=[

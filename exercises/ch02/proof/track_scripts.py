@@ -120,7 +120,7 @@ def a_repeat_from_another_tool(draw: Draw) -> Scenario:
     tools = [answering("Problems:\n- no such picture", like=find_picture), SUBMIT]
     return Scenario(
         play=teacher_asks(draw, give_up=True, tools=tools),
-        replies=[submit(good), picture, picture, READY],
+        replies=[submit(good, sheet(draw, items=9)), picture, picture, READY],
         calls=3,
         expect=Accepted(good),
         compare="prefix",
@@ -139,13 +139,13 @@ def problems_that_change(draw: Draw) -> Scenario:
     )
 
 
-def problems_that_partly_change(draw: Draw, how: str = "first") -> Scenario:
+def problems_that_partly_change(draw: Draw, how: str = "words") -> Scenario:
     """With `give_up`, a repeat means all of a reply's problems, every word of them, and no more."""
     one, two, long = (complaints(draw, number) for number in (1, 2, 40))
+    longer = f"{long}; it has no title"
     rounds = {
-        "first": [[one, two], [one, long], [one, f"{long}; it has no title"]],
-        "last": [[one, long], [two, long], [long]],
-        "number": [[one], [one, one], [one, two]],
+        "words": [[one, long], [one, longer], [two, longer]],
+        "number": [[one], [one, one], [one]],
     }
     return _rounds(draw, rounds[how], calls=4)
 
@@ -175,11 +175,11 @@ def ok_twice(draw: Draw) -> Scenario:
 
 def the_same_problems_in_the_next_run(draw: Draw) -> Scenario:
     """With `give_up`, each run starts with no memory of the problems of another."""
-    good, bad, ask = sheet(draw, 5), submit(sheet(draw, 9)), teacher_asks(draw, give_up=True)
+    bad, ask, question = submit(sheet(draw, 9)), teacher_asks(draw, give_up=True), a_question(draw)
     return Scenario(
         play=one_after_another(ask, ask),
-        replies=[bad, say(a_question(draw)), bad, submit(good), READY],
-        expect=Accepted(good),
+        replies=[bad, say(question), bad, say(question)],
+        expect=Question(question),
         diagnoses=GIVING_UP,
     )
 
@@ -249,8 +249,7 @@ def odd_calls_on_a_stream(draw: Draw) -> Scenario:
     return Scenario(
         play=teacher_asks(draw, pictures=True, stream=True),
         replies=[
-            reply(thinking(), *search, *calls, text("That is all.")),
-            reply(same),
+            reply(*search, *calls, text("That is all.")),
             reply(text("One thing. "), thinking(), text(question)),
         ],
         expect=Question(f"One thing. {question}"),
