@@ -63,7 +63,11 @@ def _imported_in(source: bytes) -> set[str]:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return set()
     names: list[str] = []
-    for node in ast.walk(tree):
+    statements: list[ast.AST] = [tree]
+    for node in statements:  # No import is inside an expression, which is most of a tree.
+        statements += (
+            each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr)
+        )
         if isinstance(node, ast.Import):
             names += (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and node.level < 2:

@@ -16,8 +16,7 @@ from typing import Any, NoReturn
 import pytest
 
 from looplab.catalog import Chapter, CourseError, find_chapter
-from looplab.execute.module import read_module
-from looplab.proof import plugin, ready
+from looplab.proof import ready
 from looplab.runs.checklist import failures
 from looplab.runs.verdicts import Verdict, died
 from looplab.teaching.sandbox.forking import fork_on_request, request
@@ -79,8 +78,6 @@ def _collector(root: Path, name: str, owner: int) -> tuple[socket.socket, list[s
 
 def _collect(chapter: Chapter, owner: socket.socket) -> NoReturn:
     def serve(session: pytest.Session) -> None:
-        plugin.post_sentry(session.config, None)
-        ready.warm_up(session)
         _send(owner, [item.nodeid for item in session.items])
         fork_on_request(owner, {b"M": partial(_prove, session)})
 
@@ -90,18 +87,17 @@ def _collect(chapter: Chapter, owner: socket.socket) -> NoReturn:
         sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # Not what captures the owner's.
         os.environ.pop("PYTEST_ADDOPTS", None)
         os.chdir(chapter.root)
-        options = ready.proof_options(chapter, chapter.starter_file, seed=0)
-        ready.when_collected([*options, "--noconftest", str(chapter.folder)], serve)
+        ready.when_collected(chapter, ["--noconftest", str(chapter.folder)], serve)
     finally:
         os._exit(0)
 
 
 def _prove(session: pytest.Session, owner: socket.socket) -> None:
     order = json.loads(owner.makefile("rb").readline())
-    file, sitting = Path(order["module"]), session.items[0].stash[plugin.SITTING]
-    chapter = sitting.module.chapter
+    file = Path(order["module"])
     os.chdir(file.parent)  # Wrong code may write files wherever it finds itself.
-    sitting.module, sitting.seed = read_module(chapter, file), order["seed"]
+    sitting = ready.seat(session, file)
+    chapter, sitting.seed = sitting.module.chapter, order["seed"]
     items = {item.nodeid: item for item in session.items}
     session.items = [items[test] for test in order["tests"]]
 

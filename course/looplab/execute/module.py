@@ -5,6 +5,7 @@ import linecache
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -55,10 +56,15 @@ class StudentModule:
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and (
                 task.flag and node.name == task.writes[0]
             ):
-                names = {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
+                names = _names_in(node)
                 passes_on = node.args.kwarg and node.args.kwarg.arg in names
                 return task.flag not in names and not passes_on and not node.decorator_list
         return False
+
+
+@cache
+def _names_in(node: ast.AST) -> set[str]:
+    return {each.id for each in ast.walk(node) if isinstance(each, ast.Name)}
 
 
 def read_module(chapter: Chapter, file: Path) -> StudentModule:

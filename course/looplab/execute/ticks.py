@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from types import FrameType
 
 TICK = 0.1
+PAUSE = 2.0  # A tick that is this late shows that the machine stood still.
 
 # Given the main thread's frame, it says whether to break in.
 Look = Callable[[FrameType | None], bool]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 
 from looplab.execute.frames import debugging
-from looplab.execute.ticks import TICK, ticks, time_used
+from looplab.execute.ticks import PAUSE, TICK, ticks, time_used
 from looplab.runs.records import Finding
 
 # Seconds allowed between two model calls, which are milliseconds apart in a working loop.
@@ -15,7 +15,6 @@ SPINNING = 2.0  # On the processor's clock, which a busy machine does not move.
 WAITING = 4.0  # Asleep, with no command at work.
 AT_MOST = 20.0  # Doing anything at all.
 # Waits are counted in ticks, so a pause of any length counts as one.
-PAUSE = 2.0  # A tick that is this late shows that the machine stood still.
 
 ENDLESS = Finding(
     "endless",

@@ -19,7 +19,8 @@ import pytest
 from looplab.catalog import Chapter, CourseError
 from looplab.execute.module import read_module
 from looplab.judge.comparison import Setting, Story, Twins, play_twin
-from looplab.proof.plugin import SITTING
+from looplab.proof.attempt import Sitting
+from looplab.proof.plugin import SITTING, post_sentry
 from looplab.scripted import (
     HttpError,
     ScriptedModel,
@@ -32,15 +33,6 @@ from looplab.scripted import (
 )
 
 Tell = Callable[[dict[str, Any]], None]
-
-
-def proof_options(chapter: Chapter, module: Path, seed: int) -> list[str]:
-    """pytest's options for a proof that nothing outside the course has a say in."""
-    return [
-        *("-c", str(chapter.root / "pyproject.toml"), "--rootdir", str(chapter.root)),
-        *("-p", "no:cacheprovider", "--disable-plugin-autoload", "--tb=short"),
-        *(f"--module={module.resolve()}", f"--seed={seed}"),
-    ]
 
 
 def warm_the_sdk() -> None:
@@ -85,21 +77,45 @@ def twins_of(chapter: Chapter, tests: Collection[ModuleType], seed: int) -> Twin
     return setting.twins
 
 
-def when_collected(arguments: list[str], then: Callable[[pytest.Session], None]) -> None:
-    """Have pytest collect the tests, and hand them to `then` to run."""
-    taking_over, complaints = _TakeOver(then), io.StringIO()
+def when_collected(
+    chapter: Chapter,
+    arguments: list[str],
+    then: Callable[[pytest.Session], None],
+    *,
+    seed: int = 0,
+    warm: bool = True,
+) -> None:
+    """Collect the tests, play their twins if `warm`, and hand them to `then`, with no sentry.
+
+    Nothing outside the course has a say in pytest's options.
+    """
+
+    def get_ready(session: pytest.Session) -> None:
+        post_sentry(session.config, None)
+        if warm:
+            files = {item.module for item in session.items if isinstance(item, pytest.Function)}
+            session.items[0].stash[SITTING].setting.twins = twins_of(chapter, files, seed)
+            gc.freeze()
+        then(session)
+
+    options = [
+        *("-c", str(chapter.root / "pyproject.toml"), "--rootdir", str(chapter.root)),
+        *("-p", "no:cacheprovider", "--disable-plugin-autoload", "--tb=short"),
+        *(f"--module={chapter.starter_file.resolve()}", f"--seed={seed}"),
+    ]
+    taking_over, complaints = _TakeOver(get_ready), io.StringIO()
     with contextlib.redirect_stderr(complaints):
-        pytest.main(arguments, plugins=[taking_over])
+        pytest.main([*options, *arguments], plugins=[taking_over])
     if not taking_over.called:
         said = complaints.getvalue().strip().removeprefix("ERROR: ")
         raise CourseError([*taking_over.problems, said or "No test was found."][0])
 
 
-def warm_up(session: pytest.Session) -> None:
+def seat(session: pytest.Session, file: Path) -> Sitting:
+    """Have the tests prove this file, in place of the starter that they were collected with."""
     sitting = session.items[0].stash[SITTING]
-    files = {item.module for item in session.items if isinstance(item, pytest.Function)}
-    sitting.setting.twins = twins_of(sitting.module.chapter, files, sitting.seed)
-    gc.freeze()
+    sitting.module = read_module(sitting.module.chapter, file)
+    return sitting
 
 
 def run_tests(session: pytest.Session, tell: Tell, skip: Collection[str] = ()) -> None:

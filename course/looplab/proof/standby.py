@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 from looplab.catalog import find_chapter
-from looplab.execute.module import read_module
 from looplab.proof import plugin, ready
 from looplab.proof.sentry import Sentry
 
@@ -23,21 +22,17 @@ def main(root: str, name: str, warm: str = "") -> None:
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
 
     def prove(session: pytest.Session) -> None:
-        if warm:
-            ready.warm_the_sdk()
-            ready.warm_up(session)
         plugin.post_sentry(session.config, Sentry(reports.fileno(), as_json=True))
         if orders.readline():
-            session.items[0].stash[plugin.SITTING].module = read_module(
-                chapter, chapter.student_file
-            )
+            ready.seat(session, chapter.student_file)
             ready.run_tests(session, lambda news: print(json.dumps(news), file=reports))
             print(json.dumps({"finished": True}), file=reports)
             orders.read()  # Until it is killed, so that its children can still be found.
         os._exit(0)
 
-    options = ready.proof_options(chapter, chapter.starter_file, seed=0)
-    ready.when_collected([*options, "--noconftest", str(chapter.folder)], prove)
+    if warm:
+        ready.warm_the_sdk()
+    ready.when_collected(chapter, ["--noconftest", str(chapter.folder)], prove, warm=bool(warm))
 
 
 if __name__ == "__main__":

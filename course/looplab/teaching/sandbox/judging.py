@@ -16,9 +16,8 @@ from typing import Any
 import pytest
 
 from looplab.catalog import Chapter, find_chapter
-from looplab.execute.module import read_module
 from looplab.execute.pipe.remote import Children
-from looplab.proof import plugin, ready
+from looplab.proof import ready
 from looplab.runs.verdicts import Verdict
 from looplab.teaching.sandbox.forking import fork_on_request, request
 from looplab.teaching.sandbox.joining import join, set_traceable
@@ -38,16 +37,13 @@ def collect(grader: socket.socket) -> None:
     chapter = find_chapter(Path(tests.root), tests.chapter)
 
     def serve(session: pytest.Session) -> None:
-        plugin.post_sentry(session.config, None)
         _load_the_rest(chapter, Path(tests.folder))
-        if tests.warm:
-            ready.warm_up(session)
         gc.freeze()
         send(grader, Line(tests=[item.nodeid for item in session.items]))
-        fork_on_request(grader, {b"M": partial(_judge, session)})
+        fork_on_request(grader, {b"M": partial(_judge, session, chapter)})
 
-    options = ready.proof_options(chapter, chapter.starter_file, tests.seed)
-    ready.when_collected([*options, "--capture=no", "-p", "no:faulthandler", tests.folder], serve)
+    arguments = ["--capture=no", "-p", "no:faulthandler", tests.folder]
+    ready.when_collected(chapter, arguments, serve, seed=tests.seed, warm=tests.warm)
 
 
 def _load_the_rest(chapter: Chapter, tests: Path) -> None:
@@ -63,7 +59,9 @@ def _load_the_rest(chapter: Chapter, tests: Path) -> None:
                     import_module(".".join(name.parts))
 
 
-def _judge(session: pytest.Session, grader: socket.socket, keeper: socket.socket) -> None:
+def _judge(
+    session: pytest.Session, chapter: Chapter, grader: socket.socket, keeper: socket.socket
+) -> None:
     job = receive(grader, Job)
     join(job.cell)
     set_traceable(False)
@@ -73,11 +71,9 @@ def _judge(session: pytest.Session, grader: socket.socket, keeper: socket.socket
         os.waitpid(inside, 0)
         return
     children = Children(partial(request, keeper, b"C"))
-    sitting = session.items[0].stash[plugin.SITTING]
-    chapter = sitting.module.chapter
-    file = Path(job.cell.root, chapter.student_path)
-    send(grader, Line(scan=scan(read_module(chapter, file))))
-    sitting.module, sitting.setting.drive = read_module(chapter, file), children.drive
+    sitting = ready.seat(session, Path(job.cell.root, chapter.student_path))
+    send(grader, Line(scan=scan(sitting.module)))
+    sitting.setting.drive = children.drive
     sitting.unmet.update(job.unmet)
 
     def tell(news: dict[str, Any]) -> None:

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import psutil
 
+from looplab.execute.ticks import PAUSE, TICK
+
 MB = 2**20
-TICK = 0.1
-PAUSE = 2.0  # A tick that is this late shows that the machine, or the grader, stood still.
 BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 

@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Iterator
 
 from looplab.execute.module import DEFINITIONS, StudentModule
+from looplab.sources import decode_source
 from looplab.teaching.sandbox.messages import StaticScan
 
 ALLOWED = ("looplab.given", "looplab.scripted")
@@ -12,7 +13,7 @@ INTERNALS = ("pytest", "_pytest", "pluggy", "looplab")
 
 
 def scan(module: StudentModule) -> StaticScan:
-    """The module's shape and its odd imports. This takes `module.tree` apart."""
+    """The module's shape and its odd imports."""
     if problem := module.unreadable:
         return StaticScan(
             problem=(f"Line {problem.line}: " if problem.line else "") + problem.message
@@ -22,7 +23,9 @@ def scan(module: StudentModule) -> StaticScan:
         name for name in imports if name.split(".")[0] in INTERNALS and not name.startswith(ALLOWED)
     ]
     try:
-        return StaticScan(shape=_shape(module.tree), imports=sorted(odd)[:5])
+        return StaticScan(
+            shape=_shape(ast.parse(decode_source(module.raw))), imports=sorted(odd)[:5]
+        )
     except RecursionError:
         return StaticScan(imports=sorted(odd)[:5])
 
@@ -42,7 +45,10 @@ def _imported_by(node: ast.AST) -> Iterator[str]:
 
 
 def _shape(tree: ast.Module) -> str:
-    """A digest of the functions and classes, less docstrings, types and the names they choose."""
+    """A digest of the functions and classes, less docstrings, types and the names they choose.
+
+    This takes the tree apart.
+    """
     definitions = ast.Module([node for node in tree.body if isinstance(node, DEFINITIONS)], [])
     for node in ast.walk(definitions):
         if isinstance(node, DEFINITIONS) and ast.get_docstring(node) is not None:
