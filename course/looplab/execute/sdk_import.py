@@ -6,6 +6,7 @@ since the import makes a great many objects that never die.
 """
 
 import ast
+import atexit
 import gc
 import sys
 from collections.abc import Sequence
@@ -92,4 +93,6 @@ if "anthropic" not in sys.modules and gc.isenabled():
             import_module(_name)
     finally:
         gc.freeze()  # Also keeps the collector off them at exit, and in forked children.
+        gc.set_threshold(50_000)  # The SDK builds as many again on first use.
         gc.enable()
+        atexit.register(gc.freeze)
