@@ -1,6 +1,6 @@
 """The proof of chapter 9. It runs your tools on real files, beside the SDK's where they agree."""
 
-from .proof import bash_scripts, mcp_scripts, path_scripts, scripts
+from .proof import bash_scripts, mcp_scripts, path_scripts, save_scripts, scripts
 
 
 def test_task_4_both_toolboxes_leave_the_same_files_and_errors(play):
@@ -12,6 +12,7 @@ def test_task_4_both_toolboxes_leave_the_same_files_and_errors(play):
 def test_task_1_finds_the_real_place(prove):
     prove(path_scripts.paths_that_stay_inside)
     prove(path_scripts.a_root_that_is_not_plain)
+    prove(path_scripts.a_relative_root)
 
 
 def test_task_1_refuses_every_way_out(prove):
@@ -25,6 +26,7 @@ def test_task_2_reads_a_file(prove):
     prove(scripts.text_of_many_kinds)
     prove(scripts.what_cannot_be_read)
     prove(path_scripts.the_tool_stays_inside, tool="read")
+    prove(path_scripts.a_relative_root, tool="read")
 
 
 def test_task_2_reads_a_part_at_a_time(prove):
@@ -36,12 +38,14 @@ def test_task_3_writes_a_file(prove):
     prove(scripts.writes_files)
     prove(scripts.exactly_this_content)
     prove(path_scripts.the_tool_stays_inside, tool="write")
+    prove(path_scripts.a_relative_root, tool="write")
 
 
 def test_task_4_edits_one_exact_match(prove):
     prove(scripts.edits_that_cannot_be_made)
     prove(scripts.edits_of_many_kinds)
     prove(path_scripts.the_tool_stays_inside, tool="edit")
+    prove(path_scripts.a_relative_root, tool="edit")
 
 
 def test_task_5_keeps_the_line_ends(prove):
@@ -52,9 +56,10 @@ def test_task_5_keeps_the_line_ends(prove):
 
 def test_task_6_saves_whole_or_not_at_all(prove):
     for tool in ("write", "edit"):
-        prove(scripts.a_save_that_goes_wrong, tool=tool)
-        prove(scripts.a_new_file_takes_its_place, tool=tool)
-        prove(scripts.a_save_through_a_link, tool=tool)
+        prove(save_scripts.a_save_that_goes_wrong, tool=tool)
+        prove(save_scripts.a_new_file_takes_its_place, tool=tool)
+        prove(save_scripts.a_save_through_a_link, tool=tool)
+    prove(save_scripts.a_draft_in_the_temporary_folder)
 
 
 def test_task_7_searches_the_project(prove):
@@ -65,8 +70,10 @@ def test_task_7_searches_the_project(prove):
 
 def test_task_7_skips_what_it_must(prove):
     prove(scripts.what_a_search_skips)
+    prove(scripts.what_a_search_must_not_skip)
     prove(scripts.a_search_that_meets_links)
     prove(path_scripts.the_tool_stays_inside, tool="grep")
+    prove(path_scripts.a_relative_root, tool="grep")
 
 
 def test_task_7_works_on_generated_projects(prove):

@@ -45,6 +45,7 @@ def inside(root: Path, path: str) -> Path:
     """The real place that `path` leads to from `root`: absolute, with no `..` and no link in it.
 
     The place need not exist. If it is neither the project's folder nor in it, fail, naming `path`.
+    `root` itself may be relative, or have `..` or a link in it.
     """
     place = (root / path).resolve()
     if not place.is_relative_to(root.resolve()):
@@ -91,9 +92,9 @@ def write_tool(root: Path) -> Tool:
 
     It makes any folders that are missing. It fails if the path is a folder.
 
-    A file is saved whole or not at all: a finished new file takes the old one's place, and keeps
-    its permissions. If saving raises, the old file is still there. No other file is ever changed
-    or left behind.
+    A file is saved whole or not at all: a finished draft, made in the file's own folder, takes the
+    old one's place, and keeps its permissions. If saving raises, the old file is still there. No
+    other file is ever changed or left behind.
     """
 
     @beta_tool

@@ -106,6 +106,11 @@ def printed(*pieces: str, status: int | None = None) -> Check:
     return check
 
 
+def without(piece: str, complaint: str) -> Check:
+    """`bash` does not give this piece."""
+    return lambda said: complaint if piece in said else None
+
+
 def head_and_tail(output: str) -> Check:
     """`bash` gives all of this output, or its two ends round a note. No cut may split a letter."""
     data = output.encode()

@@ -12,7 +12,7 @@ from anthropic.lib.tools import ToolError
 from looplab.given.shell import find_bash
 from looplab.proof import Draw, Scenario, Stage
 
-from .answers import MAX_OUTPUT, head_and_tail, printed
+from .answers import MAX_OUTPUT, head_and_tail, printed, without
 from .disk import Disk, Files
 from .plays import alone, take_all, tool_of
 from .processes import ends
@@ -22,6 +22,8 @@ from .steps import Step, has_number, short
 WAITER = """\
 import os, signal, time
 signal.signal(signal.SIGTERM, signal.SIG_IGN)
+if hasattr(os, "setsid") and os.getpgrp() != os.getpid():
+    os.setsid()
 with open("starting", "w") as note:
     note.write(f"{os.getpid()} {time.time()}")
 os.replace("starting", "started")
@@ -56,8 +58,16 @@ def runs_commands(draw: Draw) -> Scenario:
     one, two, three = draw.words(3)
     status = draw.randint(11, 99)
     both, spaced = f"echo {one}; echo {two} >&2", f"  {three}\r\n\t{two} \n\n"
+    odd = b"<\xff\xfe>" + f"{one} €".encode()
+    mixed = "the output is UTF-8 but for two bytes"
+    earlier = "It gives what an earlier command printed. Each call needs a new output file."
+    dropped = 'It drops those bytes without a trace. Decode with errors="replace".'
     return commands(
-        {"note.txt": f"{three} → café\n", "bytes": b"\xff\xfe" + one.encode(), "s": spaced},
+        {
+            "note.txt": f"{three} → café\n",
+            "bytes": odd,
+            "s": spaced,
+        },
         Step(
             "bash",
             {"command": f'[[ -f note.txt ]] && echo "$(<note.txt)"; {both}'},
@@ -73,8 +83,10 @@ def runs_commands(draw: Draw) -> Scenario:
         ),
         Step("bash", {"command": "false"}, "the exit status is 1", True, printed(status=1)),
         Step("bash", {"command": "kill -9 $$"}, "bash is killed, so its status is not 0", True),
-        Step("bash", {"command": "true"}, "the command prints nothing"),
-        Step("bash", {"command": "cat bytes"}, "the output is not UTF-8", says=printed(one)),
+        Step("bash", {"command": "true"}, "the command prints nothing", says=without("€", earlier)),
+        Step("bash", {"command": "cat bytes"}, mixed, says=printed(f"{one} €")),
+        Step("bash", {"command": "cat bytes"}, mixed, says=without("<>", dropped)),
+        Step("bash", {"command": "cat s; false"}, "errors are not trimmed", True, printed(spaced)),
         Step("bash", {"command": "cat s"}, "white space is output too", says=printed(spaced)),
         Step(
             "bash",
@@ -96,14 +108,21 @@ def long_output(draw: Draw) -> Scenario:
         return Step("bash", {"command": command}, why, fails, head_and_tail(files[name]))
 
     return commands(
-        {**files, "wide": "a" + "é" * 12_000 + "end"},
+        {**files, "broken": _broken(noise), "wide": "a" + "é" * 12_000 + "end"},
         prints("cat long", "long", "the output is long"),
         prints("cat full", "full", "the output is exactly at the cap"),
         prints("cat over", "over", "the output is one byte over the cap"),
         prints("cat accents", "accents", "each letter is two bytes, and the cap counts bytes"),
+        prints("cat broken", "long", "one byte is not UTF-8, so cut the bytes before you decode"),
         prints("cat long >&2; false", "long", "the exit status is 1", fails=True),
         Step("bash", {"command": "cat wide"}, "a cut splits a letter", says=printed("aé", "éend")),
     )
+
+
+def _broken(output: str) -> bytes:
+    """As many bytes as this ASCII text, with one in the middle that is not UTF-8."""
+    data, middle = output.encode(), len(output) // 2
+    return data[:middle] + b"\xff" + data[middle + 1 :]
 
 
 def _waiting(folder: Path, files: Files) -> Disk:
@@ -142,7 +161,10 @@ def a_command_that_hangs(draw: Draw) -> Scenario:
         if error is None or float(when) > deadline - seconds / 10:
             return False
         if not ends(int(pid)):
-            why = "It is a child of a child of bash, and it ignores `terminate()`."
+            why = (
+                "It is a child of a child of bash, and it ignores `terminate()`. It has also left "
+                "bash's process group, so `os.killpg` misses it."
+            )
             stop("left-running", f"Your tool gave up, but wait.py is still running. {why}")
         # On Windows, bash numbers its processes in a way of its own.
         if sys.platform != "win32" and not ends(int((root / "shell").read_bytes())):
@@ -158,7 +180,7 @@ def a_command_that_hangs(draw: Draw) -> Scenario:
 
     def play(stage: Stage) -> None:
         for seconds in (0.2, 0.8, 3.2, 9.6):  # A busy machine needs longer to start a program.
-            disk = _waiting(stage.folder / str(seconds), {"early": output})
+            disk = _waiting(stage.folder / str(seconds), {"early": _broken(output)})
             try:
                 if attempt(stage, disk.root, seconds):
                     return

@@ -1,6 +1,7 @@
 """Short ways to write the steps of a scenario."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from looplab.proof import Draw
 
@@ -40,6 +41,12 @@ def edits(path: str, old: str, new: str, result: str, why: str) -> Step:
 def finds(pattern: str, hits: Sequence[str], why: str, *, path: str = "") -> Step:
     input = {"pattern": pattern, "path": path} if path else {"pattern": pattern}
     return Step("grep", input, why, says=matches(hits))
+
+
+def after_a_save(path: str, content: str, step: Step) -> Step:
+    """The step, once someone else has saved a file."""
+    why = f"an editor has just saved {path}, and a tool must look at the disk on every call"
+    return replace(step, why=why, meanwhile={path: content})
 
 
 def fails(tool: str, path: str, why: str, *, times: int | None = None, **rest: object) -> Step:

@@ -16,8 +16,13 @@ class Disk:
     def __init__(self, folder: Path, files: Files, *, under: str = "") -> None:
         self.folder, self.root = folder, folder / under / "shop"
         self.root.mkdir(parents=True)
-        self.wanted = as_bytes(files)
-        for path, data in self.wanted.items():
+        self.wanted: dict[str, bytes] = {}
+        self.put(files)
+
+    def put(self, files: Files) -> None:
+        """Save these files, as someone other than the student's tools."""
+        for path, data in as_bytes(files).items():
+            self.wanted[path] = data
             (self.root / path).parent.mkdir(parents=True, exist_ok=True)
             (self.root / path).write_bytes(data)
 
@@ -34,9 +39,12 @@ class Disk:
         """Every file as it is now, inside the project or not. Links are left out."""
         found = {}
         for folder, _, names in os.walk(self.folder):
-            for file in (Path(folder, name) for name in names):
-                if not file.is_symlink():
-                    found[Path(os.path.relpath(file, self.root)).as_posix()] = file.read_bytes()
+            if not names:
+                continue
+            place, from_root = Path(folder), Path(os.path.relpath(folder, self.root))
+            for name in names:
+                if not (file := place / name).is_symlink():
+                    found[(from_root / name).as_posix()] = file.read_bytes()
         return dict(sorted(found.items()))
 
     def mode(self, path: str) -> int:

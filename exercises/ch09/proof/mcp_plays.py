@@ -158,14 +158,15 @@ def leave_early(client: Client) -> None:
     raise InterruptedError
 
 
-class CtrlC(BaseException):
-    """Like KeyboardInterrupt, it passes by `except Exception`."""
+class CtrlC(KeyboardInterrupt):
+    """A scripted Ctrl-C. A real one still stops the proof."""
 
 
 def press_ctrl_c(client: Client) -> None:
     raise CtrlC
 
 
+SWALLOWED = "`mcp_tools` swallowed that exception, and must let it rise."
 LEAVES: dict[object, str] = {
     leave_early: "because of an exception",
     press_ctrl_c: "by Ctrl-C, which `except Exception` does not catch",
@@ -193,7 +194,7 @@ def _use(client: Client, command: list[str], use: Callable[[Client], None] | str
             raise
         client.check_error(error, why, use)
     if use in LEAVES:
-        client.stop("no-error", "An exception in the `with` block was swallowed by `mcp_tools`.")
+        client.stop("no-error", f"The `with` block was left {LEAVES[use]}. {SWALLOWED}")
 
 
 @contextmanager

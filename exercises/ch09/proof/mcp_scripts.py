@@ -30,6 +30,7 @@ def lists_and_calls(draw: Draw) -> Scenario:
     """Each tool has the server's definition, passes its input on, and gives back the text."""
     one, two = draw.sentence(), f"{draw.word()} → café"
     schema: Json = {"type": "object", "properties": {"name": {"type": "string"}}}
+    schema["properties"]["limit"] = {"type": "integer", "default": 5}
     schema |= {
         "required": ["name"],
         "additionalProperties": True,
@@ -43,7 +44,7 @@ def lists_and_calls(draw: Draw) -> Scenario:
         "tools/call find-stock": result(content=[words(one)], isError=False, structuredContent={}),
         "tools/call count": result(content=[words(two), words(""), words(one)]),
     }
-    input = {"name": "é\nb", "method": None, "params": {"sizes": [0, 1.5]}, "all": False}
+    input = {"name": "é\nb", "method": None, "params": {"sizes": [0, 1.5]}, "all": False, "q": ""}
 
     def use(client: Client) -> None:
         got = [tool.to_dict() for tool in client.tools]
@@ -101,7 +102,9 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
     marked = {**words(before), "annotations": {"priority": 1}}
     audio = {"type": "audio", "data": data, "mimeType": "x/y"}
     link = {"type": "resource_link", "name": "a", "uri": "file:///a"}
+    resource = {"type": "resource", "resource": {"uri": "file:///a", "text": "a"}}
     answers = offering(
+        other=result(content=[resource, {"type": "video"}]),
         chart=result(content=[marked, {**image, "annotations": {}}, words(after), image]),
         photo=result(content=[image]),
         sound=result(content=[audio, words(before), link]),
@@ -109,6 +112,12 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
         long=result(content=[words(f" {before}\n" * 3000)]),
         silent=result(content=[]),
     )
+
+    def names(client: Client, tool: str, why: str, *pieces: str) -> None:
+        got = client.answer(tool, {}, why)
+        if not (isinstance(got, str) and all(piece in got for piece in pieces)):
+            must = "The answer must be a string with any text, and the name of each other type"
+            client.stop("wrong-answer", f"Here {why}. {must}.\n    it gave  {short(got)}")
 
     def use(client: Client) -> None:
         shown = {"type": "image", "source": source}
@@ -118,10 +127,9 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
         client.expect("long", {}, f" {before}\n" * 3000, "the result is one long text")
         client.answer("silent", {}, "a result with no blocks is no error")
         why = "the result has an audio block, a text block and a resource_link block"
-        got = client.answer("sound", {}, why)
-        if not (isinstance(got, str) and all(x in got for x in ("audio", before, "resource_link"))):
-            must = "The answer must be a string with the text, and the name of each other type"
-            client.stop("wrong-answer", f"Here {why}. {must}.\n    it gave  {short(got)}")
+        names(client, "sound", why, "audio", before, "resource_link")
+        why = "the result has a resource block, and one of a new type, video"
+        names(client, "other", why, "resource", "video")
         match got := client.answer("both", {}, "the result has an image and an audio block"):
             case [first, {"type": "text", "text": str(text)}] if first == shown and "audio" in text:
                 return

@@ -114,8 +114,13 @@ def paths_through_links(draw: Draw) -> Scenario:
     """A link is judged by the place that it leads to."""
 
     def cases(disk: Disk) -> Iterable[Case]:
-        if all(disk.link(path, target) for path, target in LINKS.items()):
+        yield "back.txt", "back.txt", "there is nothing of this name yet"
+        links = {**LINKS, "hop.txt": "note.txt", "back.txt": "../private.txt"}
+        if all(disk.link(path, target) for path, target in links.items()):
             yield "note.txt", None, "note.txt is a link to a file outside the project"
+            yield "hop.txt", None, "hop.txt is a link to a second link, which leads out"
+            yield "back.txt", None, "since the last call it has become a link out, so look again"
+            yield "door/shop/src", "src", "door is a link that leads out, but the path comes back"
             yield "door/private.txt", None, "door is a link to a folder outside the project"
             yield f"door/{draw.word()}/new.txt", None, "door is a link that leads out"
             yield "later.txt", None, "it is a link that leads out, to a file that is not there yet"
@@ -129,8 +134,50 @@ def paths_through_links(draw: Draw) -> Scenario:
 def a_root_that_is_not_plain(draw: Draw) -> Scenario:
     """`root` may have `..` or a link in it too, as the temporary folder has on a Mac."""
     why = "`root` has `..` or a link in it here, so it must be resolved as well"
-    cases: list[Case] = [("src/app.py", "src/app.py", why), ("../private.txt", None, why)]
-    return paths(lambda disk: cases, root=_roundabout)
+    return paths(
+        lambda disk: [
+            ("src/app.py", "src/app.py", why),
+            (str(disk.root / "src"), "src", why),
+            ("../private.txt", None, why),
+        ],
+        root=_roundabout,
+    )
+
+
+def a_relative_root(draw: Draw, tool: str = "inside") -> Scenario:
+    """`root` may be a relative path, such as Path("."). Resolve it, and join it to a path once."""
+    why = "`root` is a relative path, such as Path('../shop')"
+    new = f"{draw.word()}\n"
+    steps = {
+        "read": reads("src/app.py", ["price = 1"], why),
+        "write": writes("src/new/a.py", new, why),
+        "edit": edits("src/app.py", "price = 1\n", new, new, why),
+        "grep": finds("price", ["src/app.py:1:price = 1"], why),
+    }
+
+    def play(stage: Stage) -> None:
+        here = _working_folder(stage)
+        # So deep that a `root` which is joined twice cannot come to the right place by luck.
+        disk = Disk(stage.folder.joinpath(*["in"] * len(here.parts)), FILES)
+        if here.drive != disk.root.drive:
+            return  # On Windows, no relative path leads to another drive.
+        root = Path(os.path.relpath(disk.root, here))
+        if tool in steps:
+            take_all(stage, disk, [steps[tool]], root=root)
+        else:
+            _try(stage, disk, root, "src/app.py", "src/app.py", why)
+            _try(stage, disk, root, "../private.txt", None, why)
+
+    return alone(play)
+
+
+def _working_folder(stage: Stage) -> Path:
+    """Where the student's code runs. Under the grader, that is not where the proof runs."""
+    here = stage.attempt(lambda: stage.student.inside(Path(), "."), ToolError, ValueError)
+    if not (isinstance(here, Path) and here.is_absolute()):
+        must = "It must return the working folder, as an absolute Path. Resolve `root` too."
+        stage.stop("wrong-place", f"    inside(Path('.'), '.')\nHere `root` is relative. {must}")
+    return here
 
 
 def _roundabout(disk: Disk) -> Path:
@@ -156,6 +203,8 @@ def the_tool_stays_inside(draw: Draw, tool: str = "read") -> Scenario:
         if all(disk.link(path, target) for path, target in LINKS.items()):
             links = ["note.txt", "door/private.txt", "later.txt"]
             steps += [fails(tool, path, f"{outside}, through a link") for path in links]
+            if tool == "read" and disk.link("link.py", "src/app.py"):
+                steps.append(reads("link.py", ["price = 1"], "this link stays in the project"))
         take_all(stage, disk, [*steps, works[tool]], root=_roundabout(disk))
         if (disk.folder / "new").exists():
             stage.stop("left-the-project", f"`{tool}` made the folder ../new before it failed.")

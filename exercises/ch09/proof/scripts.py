@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from looplab.proof import Draw, Scenario, Stage
 
-from .answers import MAX_LINES
-from .calls import edits, fails, finds, lines, reads, text, writes
+from .answers import MAX_LINES, matches
+from .calls import after_a_save, edits, fails, finds, lines, reads, text, writes
 from .disk import Disk, Files
 from .plays import alone, conversation, directly, take_all, tool_of
 from .steps import Step
@@ -53,6 +53,7 @@ def text_of_many_kinds(draw: Draw) -> Scenario:
         reads("e.txt", [NO_LINE_ENDS, *rows], ONLY_TWO, 1, 2),
         reads(".g", [RARE], STILL_TEXT),
         reads("f.txt", wide, "the file is one long line, which opens with a byte order mark"),
+        after_a_save("c.txt", "new\n", reads("c.txt", ["new"], "")),
     )
 
 
@@ -79,11 +80,13 @@ def ranges_at_the_edges(draw: Draw) -> Scenario:
         return fails("read", "./app.py", why, view_range=list(view_range))
 
     return directly(
-        {"app.py": text(rows), "empty.py": ""},
+        {"app.py": text(rows), "empty.py": "", "blank.py": "\n"},
         replace(whole, input={**whole.input, "view_range": None}),
         reads("app.py", rows, "one line is wanted, the first", 1, 1),
         reads("app.py", rows, "one line is wanted, the last", size, size),
         reads("app.py", rows, "a `last` of -1 means the end", 3, -1),
+        reads("app.py", rows, "`first` is the last line, and -1 means the end", size, -1),
+        reads("blank.py", [""], "the file is not empty: it has one line, which is blank", 1, 1),
         reads("app.py", rows, "a `last` past the end means the end", 2, 900),
         no_range("lines count from 1, so there is no line 0", 0, 2),
         no_range("there is no line -2", -2, -1),
@@ -111,6 +114,7 @@ def a_long_file(draw: Draw) -> Scenario:
         reads("long.py", rows, "the cap holds for a range too", first, 500),
         reads("long.py", rows, "the cap holds for a range too", 201, -1),
         reads("long.py", rows, "the range has exactly MAX_LINES lines", first, first + 199),
+        reads("long.py", rows, "the range has one line more than MAX_LINES", first, first + 200),
         reads("long.py", rows, "a short range is wanted from far into the file", 300, 310),
         reads("long.py", rows, "fewer than MAX_LINES lines are left", 401, 900),
     )
@@ -141,9 +145,9 @@ def exactly_this_content(draw: Draw) -> Scenario:
         writes("photo.png", word, "the old file's bytes do not matter to `write`"),
         writes("a.txt", "", "the content is empty"),
         writes("src/.empty", "", "the content is empty, and the name begins with a dot"),
-        reads("old.txt", [word], "the file has just been written"),
-        writes("old.txt", "again\n", "the file is written a second time"),
-        reads("old.txt", ["again"], "the file has changed since it was last read"),
+        writes("old.txt", f"{word}\r\n", "only the line end differs from the old file's"),
+        after_a_save("old.txt", "other\n", writes("old.txt", f"{word}\r\n", "")),
+        writes("src/b.py", f"\ufeff{RARE}", "the content has rare characters, and each is kept"),
         fails("write", ".", "the path is a folder"),
         fails("write", "./src", "the path is a folder"),
     )
@@ -231,6 +235,8 @@ def edits_of_many_kinds(draw: Draw) -> Scenario:
         edits("d.py", " go ", "  up ", "Run, go\n  up go\n", "spaces are part of both strings"),
         edits("d.py", "  ", "\t", "Run, go\n\tup go\n", "white space is not an empty old_string"),
         edits("d.py", "up", "up", "Run, go\n\tup go\n", "old_string is in the file once"),
+        edits("d.py", "un", "an", "Ran, go\n\tup go\n", "a match may be a part of a word"),
+        after_a_save("d.py", "up\nnew\n", edits("d.py", "up", "down", "down\nnew\n", "")),
     )
 
 
@@ -250,6 +256,7 @@ def line_ends_in_the_strings(draw: Draw) -> Scenario:
     a, b, c, d, e = lines(draw, 5)
     crlf = "the file's lines end with \\r\\n, and a \\n in {} stands for that"
     lf = "the file's lines end with \\n, and a \\r\\n in either string stands for that"
+    leading = crlf.format("old_string, even as its first character,")
     lone = "a \\r by itself does not end a line, in the file or in either string"
     kept = "the file's lines end with \\r\\n, and so do the strings'"
     mixed = "new_string has both kinds of line end, and each stands for the file's \\r\\n"
@@ -261,6 +268,7 @@ def line_ends_in_the_strings(draw: Draw) -> Scenario:
         edits("a.py", f"\n\n{b}\n", "\n", text([a, c], CRLF), crlf.format("either string")),
         edits("a.py", f"{a}\r\n{c}", f"{d}\r\n{e}", text([d, e], CRLF), kept),
         edits("a.py", e, f"{a}\r\n{b}\n{c}", text([d, a, b, c], CRLF), mixed),
+        edits("a.py", f"\n{c}", "", text([d, a, b], CRLF), leading),
         edits("b.py", f"{a}\r\n{b}", f"{c}\r\n{d}", text([c, d]), lf),
         edits("c.py", a, f"{a}\n{b}", f"{a}\n{b}", "a file with no \\r\\n in it uses \\n"),
         fails("edit", "d.py", "old_string is there twice", times=2, old_string=f"{a}\n{b}"),
@@ -278,73 +286,8 @@ def a_file_with_both_line_ends(draw: Draw) -> Scenario:
         {"app.py": f"{a}\n{b}\r\n{c}\n# \r\f\n"},
         edits("app.py", b, d, f"{a}\n{d}\r\n{c}\n# \r\f\n", why),
         edits("app.py", d, f"{d}\n{e}", f"{a}\n{d}\r\n{e}\r\n{c}\n# \r\f\n", new),
+        edits("app.py", c, "x\ny", f"{a}\n{d}\r\n{e}\r\nx\r\ny\n# \r\f\n", f"{new}, anywhere"),
     )
-
-
-def _saves(tool: str, path: str, old: str, new: str, why: str) -> Step:
-    return writes(path, new, why) if tool == "write" else edits(path, old, new, new, why)
-
-
-def a_save_that_goes_wrong(draw: Draw, tool: str = "write") -> Scenario:
-    """If saving raises, the old file is still there, and nothing is left behind."""
-    old, new = lines(draw, 2)
-    # Half of a character, which UTF-8 cannot store. It stands for a full disk.
-    paths = ["app.py", "new.py"] if tool == "write" else ["app.py"]
-    steps = [_saves(tool, path, old, f"{new}\ud83d", "") for path in paths]
-    why = "The new text cannot be encoded, so saving raises, as it would on a full disk."
-
-    def play(stage: Stage) -> None:
-        disk = Disk(stage.folder, {"app.py": old})
-        saver = tool_of(stage, tool, disk.root)
-        for step in steps:
-            answers = []
-            with suppress(Exception):
-                answers.append(saver.call(step.input))
-            if wrong := disk.difference({}):
-                stage.stop("half-saved", f"    {step}\n{why} {wrong.message}")
-            if answers:
-                hides = "Your tool hides that, and returns an answer. It must raise."
-                stage.stop("half-saved", f"    {step}\n{why} {hides}")
-
-    return alone(play)
-
-
-def a_new_file_takes_its_place(draw: Draw, tool: str = "write") -> Scenario:
-    """A finished new file replaces the old one, with its permissions. No other file changes."""
-    old, new = lines(draw, 2)
-    endings = (".tmp", ".temp", ".bak", ".new", ".draft", ".part", "~")
-    others = [name + ending for name in ("run", "run.sh", ".run.sh") for ending in endings]
-    others += ["draft", ".draft", "tmp", ".tmp", "temp"]
-    why = "there are files such as draft and run.sh.tmp, so a draft needs a name of its own"
-
-    def play(stage: Stage) -> None:
-        disk = Disk(stage.folder, {"run.sh": old, **dict.fromkeys(others, "Someone's work.")})
-        (disk.root / "run.sh").chmod(0o770)
-        mode, witness = disk.mode("run.sh"), disk.root / "witness"
-        with suppress(OSError):  # Not every disk can give one file a second name.
-            os.link(disk.root / "run.sh", witness)
-        step = _saves(tool, "run.sh", old, new, why)
-        with suppress(Exception):
-            tool_of(stage, tool, disk.root).call(step.input)
-        if witness.exists() and witness.read_bytes() != old.encode():
-            how = "A crash at that moment would lose it. Write a new file, and rename that."
-            stage.stop("half-saved", f"    {step}\nIt writes into the old file. {how}")
-        witness.unlink(missing_ok=True)
-        if wrong := disk.difference(step.changes):
-            stage.stop("half-saved", f"    {step}\nHere {why}. {wrong.message}")
-        if (now := disk.mode("run.sh")) != mode:
-            lost = f"The file's permissions were {mode:o}, and are now {now:o}."
-            stage.stop("half-saved", f"    {step}\n{lost} A script would no longer run.")
-
-    return alone(play)
-
-
-def a_save_through_a_link(draw: Draw, tool: str = "write") -> Scenario:
-    """A path stands for the real place that it leads to, so that is the file to replace."""
-    old, new = lines(draw, 2)
-    step = _saves(tool, "link.py", old, new, "link.py is a link to app.py")
-    through = replace(step, changes={"app.py": new})
-    return directly({"app.py": old}, through, links={"link.py": "app.py"})
 
 
 def searches_the_project(draw: Draw) -> Scenario:
@@ -388,15 +331,18 @@ def patterns_and_places(draw: Draw) -> Scenario:
         ),
         Step("grep", {"pattern": "[", "path": "src/empty.py"}, bad, fails=True),
         fails("grep", "./src/missing", "there is no such file or folder"),
+        finds(word, [], "an empty file is no failure", path="src/empty.py"),
+        after_a_save("new.py", "fresh\n", finds("^fresh$", ["new.py:1:fresh"], "")),
+        after_a_save("new.py", "\nfresh\n", finds("^fresh$", ["new.py:2:fresh"], "")),
     )
 
 
 def what_a_search_skips(draw: Draw) -> Scenario:
     """In a folder, `grep` skips names that begin with a dot, and files that are not UTF-8."""
     row = f"private = '{draw.word()}'"
-    hidden = [".env", ".git/config", ".git/.a", ".git/.old/a", "src/.cache/a", "src/.a"]
-    plain = ["node_modules/a.js", "src/__pycache__/_a.py", "z.py"]
-    files: Files = {**dict.fromkeys([*hidden, *plain], f"{row}\n\0"), "src/a.png": LATE_FAULT}
+    hidden = [".env", ".git/config", ".git/.a", ".git/.old/a", "src/.cache/a", "src/.a", "b/.a"]
+    plain = ["lib/a.js", "src/b.py", "z.py"]
+    files: Files = {**dict.fromkeys([*hidden, *plain], row), "src/a.png": LATE_FAULT}
     shown = [f"{path}:1:{row}" for path in plain]
     skipped = "names that begin with a dot are skipped, and so is src/a.png, which is not UTF-8"
     asked = "only names inside the folder that is searched are skipped, and not `path` itself"
@@ -407,6 +353,7 @@ def what_a_search_skips(draw: Draw) -> Scenario:
         steps = [
             finds("private", shown, f"{skipped}. No other file is"),
             finds("private", shown[1:2], skipped, path="src"),
+            finds("private", [], "every file in b is skipped, which is no failure", path="b"),
             finds("private", [f".git/config:1:{row}"], asked, path=".git"),
             finds("private", [f".git/.old/a:1:{row}"], asked, path=".git/.old/"),
             finds("private", [f".env:1:{row}"], asked, path=".env"),
@@ -416,6 +363,31 @@ def what_a_search_skips(draw: Draw) -> Scenario:
         take_all(stage, disk, [finds("private", shown[2:], above)])
 
     return alone(play)
+
+
+def what_a_search_must_not_skip(draw: Draw) -> Scenario:
+    """Names with a dot in front, files that are not UTF-8 and links out: `grep` skips no more."""
+    cases = [  # Where a match is, the rest of its file, and what might seem a reason to skip it.
+        ("src/__pycache__/_a.py", "", "a name like these, or one that begins with an underscore"),
+        ("node_modules/venv/build/a.js", "", "the names of its folders"),
+        ("v1.2/logo.png", "", "a dot inside a name, or a name's ending"),
+        ("ignored.log", "", "a line in .gitignore"),
+        ("a/" * 12 + "deep.py", "", "its depth"),
+        ("nul.txt", "\n\0", "a NUL character, \\0, which is valid UTF-8"),
+        ("large.txt", "\n" + "x" * 1_100_000, "its size"),
+    ]
+    row = f"private = '{draw.word()}'"
+    reasons = {
+        f"{path}:1:{row}": f"It skips {path}. Skip no file for {reason}."
+        for path, _, reason in cases
+    }
+
+    def check(said: str) -> str | None:
+        lacking = [reason for hit, reason in reasons.items() if hit not in said]
+        return lacking[0] if 0 < len(lacking) < len(reasons) else matches(list(reasons))(said)
+
+    files = {".gitignore": "ignored.log\n", **{path: row + rest for path, rest, _ in cases}}
+    return directly(files, Step("grep", {"pattern": "^private"}, "seven files match", says=check))
 
 
 def a_search_that_meets_links(draw: Draw) -> Scenario:

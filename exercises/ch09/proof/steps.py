@@ -24,6 +24,7 @@ class Step:
     fails: bool = False
     says: Check | None = None  # For its answer, or if it fails, for its error.
     changes: Files = field(default_factory=dict)
+    meanwhile: Files = field(default_factory=dict)  # What someone else saves just before the call.
 
     def __str__(self) -> str:
         inputs = (f"{name}={short(value)}" for name, value in self.input.items())
@@ -58,6 +59,7 @@ def naming(path: str, matches: int | None = None) -> Check:
 
 def take(stage: Stage, disk: Disk, tool: Any, step: Step) -> str:
     """Call the tool as a loop would, and stop the run if anything is wrong with what it did."""
+    disk.put(step.meanwhile)
     try:
         answer = tool.call(dict(step.input))
     except ToolError as error:
@@ -88,7 +90,7 @@ def _judge(stage: Stage, disk: Disk, step: Step, said: str, *, failed: bool) -> 
         stop(wrong.cause, f"Here {step.why}. {wrong.message}")
     if step.says and (complaint := step.says(said)):
         if failed:
-            stop("vague-error", complaint + quoted)
+            stop("vague-error", f"Here {step.why}. {complaint}{quoted}")
         stop("wrong-answer", f"Here {step.why}. {complaint}")
     if not said and (failed or step.tool != "read"):
         stop("wrong-answer", f"Here {step.why}. It said nothing at all. Say what happened.")

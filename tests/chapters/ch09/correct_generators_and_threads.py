@@ -138,7 +138,7 @@ def bash_tool(root, seconds=60):
             data = bytearray(file.read())
         if len(data) > MAX_OUTPUT:
             data[5000:-5000] = f"...{len(data) - MAX_OUTPUT}...".encode()
-        text = data.decode(errors="ignore")
+        text = data.decode(errors="backslashreplace")
         if status != 0:
             raise ToolError(f"{status or f'Limit: {seconds}'}\n{text}")
         return f"Output:\n{text}"

@@ -11,6 +11,7 @@ SKIP = 'not each.name.startswith(".") and each.resolve() == each'
 TREE = "[top, *top.children(recursive=True)]"
 LINES = 're.split(r"\\r?\\n", re.sub(r"\\r?\\n\\Z", "", text)) if text else []'
 PAGES = 'while page.get("nextCursor") is not None:'
+SEARCH = "lines = enumerate(_lines(_load(root, name)), 1)"
 
 WRONG = [
     Wrong(
@@ -105,12 +106,7 @@ WRONG = [
     ),
     Wrong("names the draft .tmp", "6", "name of its own", {DRAFT: 'file.with_suffix(".tmp")'}),
     Wrong("drops permissions", "6", "permissions were", {"shutil.copymode(file, draft)": "pass"}),
-    Wrong(
-        "leaves the draft",
-        "6",
-        "left a file behind",
-        {DRAFT: f"{DRAFT}\n    draft.touch()", "draft.unlink(missing_ok=True)": "pass"},
-    ),
+    Wrong("leaves the draft", "6", "must be removed", {"draft.unlink(missing_ok=True)": "pass"}),
     Wrong("matches at the start", "7", "did not give this line", {"regex.search": "regex.match"}),
     Wrong("searches .env", "7", "begin with a dot", {SKIP: "each.resolve() == each"}),
     Wrong(
@@ -199,7 +195,7 @@ WRONG = [
     Wrong(
         "skips more than it should",
         "7",
-        "No other file is",
+        "begins with an underscore",
         {'startswith(".")': 'startswith((".", "__"))'},
     ),
     Wrong(
@@ -274,6 +270,79 @@ WRONG = [
         "B",
         "half a line",
         {'(line := server.stdout.readline()).endswith(b"\\n")': "line := server.stdout.readline()"},
+    ),
+    Wrong(
+        "gives a relative place for a relative root",
+        "1",
+        "`root` is relative",
+        {"return place\n": "return place if root.is_absolute() else root / path\n"},
+    ),
+    Wrong(
+        "remembers its verdicts",
+        "1",
+        "look again",
+        {"def inside(": "import functools\n@functools.cache\ndef inside("},
+    ),
+    Wrong(
+        "joins a relative root twice",
+        "7",
+        "`root` is a relative path",
+        {"_load(root, name)": "_load(root, str(root / name))"},
+    ),
+    Wrong(
+        "remembers a file's text",
+        "2",
+        "look at the disk on every call",
+        {"def _load(": "import functools\n@functools.cache\ndef _load("},
+    ),
+    Wrong(
+        "converts only if the plain string is absent",
+        "5",
+        "as its first character",
+        {STRINGS: f"{STRINGS}\n        old = old_string if old_string in text else old"},
+    ),
+    Wrong(
+        "drafts in the project's folder",
+        "6",
+        "Its draft was in the project's folder",
+        {DRAFT: "next(x for x in file.parents if x.name == 'shop') / uuid.uuid4().hex"},
+    ),
+    Wrong(
+        "drafts in the temporary folder",
+        "6",
+        "in the temporary folder",
+        {
+            DRAFT: "Path(tempfile.gettempdir(), uuid.uuid4().hex)",
+            "draft.replace(": "shutil.move(draft, ",
+        },
+    ),
+    Wrong(
+        "takes a NUL for a sign of bytes",
+        "7",
+        "a NUL character",
+        {SEARCH: f"if b'\\0' in file.read_bytes(): continue\n{'':16}{SEARCH}"},
+    ),
+    Wrong(
+        "kills a process group",
+        "A",
+        "`os.killpg` misses it",
+        {f"for each in {TREE}:": f"os.killpg(top.pid, 9)\n{'':12}for each in []:"},
+    ),
+    Wrong("drops bad bytes", "A", "without a trace", {'errors="replace"': 'errors="ignore"'}),
+    Wrong(
+        "trims an error",
+        "A",
+        "not trimmed",
+        {"{output}\\n(The exit": "{output.strip()}\\n(The exit"},
+    ),
+    Wrong(
+        "swallows Ctrl-C",
+        "B",
+        "swallowed that exception",
+        {
+            "    finally:\n        _finish(server": "    except KeyboardInterrupt:\n"
+            "        pass\n    finally:\n        _finish(server"
+        },
     ),
 ]
 

@@ -1,0 +1,131 @@
+"""The scenarios of chapter 9 about saving. Each docstring is the rule that its scenario tests."""
+
+import ast
+import os
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from looplab.proof import Draw, Scenario, Stage
+
+from .calls import edits, lines, writes
+from .disk import Disk
+from .plays import alone, directly, tool_of
+from .steps import Step
+
+LONG_AGO = 1_000_000_000
+TEMPORARY = {"mkstemp", "mkdtemp", "gettempdir", "NamedTemporaryFile", "TemporaryDirectory"}
+BESIDE = "Make the draft in the file's own folder: a rename cannot cross from one disk to another."
+
+
+def _saves(tool: str, path: str, old: str, new: str, why: str) -> Step:
+    return writes(path, new, why) if tool == "write" else edits(path, old, new, new, why)
+
+
+def a_save_that_goes_wrong(draw: Draw, tool: str = "write") -> Scenario:
+    """If saving raises, the old file is still there, and nothing is left behind."""
+    old, new = lines(draw, 2)
+    # Half of a character, which UTF-8 cannot store. It stands for a full disk.
+    paths = ["app.py", "new.py"] if tool == "write" else ["app.py"]
+    early = "The new text cannot be encoded, so saving raises, as it would on a full disk."
+    steps = [_saves(tool, path, old, f"{new}\ud83d", early) for path in paths]
+    if tool == "write":
+        late = (
+            "This name is too long for the disk, so saving raises when the draft is already "
+            "written. The draft must be removed, whatever is raised."
+        )
+        steps.append(writes(f"docs/{'long' * 300}.py", new, late))
+
+    def play(stage: Stage) -> None:
+        disk = Disk(stage.folder, {"app.py": old})
+        saver = tool_of(stage, tool, disk.root)
+        for step in steps:
+            answers = []
+            with suppress(Exception):
+                answers.append(saver.call(step.input))
+            if wrong := disk.difference({}):
+                stage.stop("half-saved", f"    {step}\n{step.why} {wrong.message}")
+            if answers:
+                hides = "Your tool hides that, and returns an answer. It must raise."
+                stage.stop("half-saved", f"    {step}\n{step.why} {hides}")
+
+    return alone(play)
+
+
+def a_new_file_takes_its_place(draw: Draw, tool: str = "write") -> Scenario:
+    """A finished new file replaces the old one, with its permissions. No other file changes."""
+    old, new = lines(draw, 2)
+    endings = (".tmp", ".temp", ".bak", ".new", ".draft", ".part", "~")
+    others = [name + ending for name in ("run", "run.sh", ".run.sh") for ending in endings]
+    others += ["draft", ".draft", "tmp", ".tmp", "temp"]
+    why = "there are files such as draft and run.sh.tmp, so a draft needs a name of its own"
+
+    def play(stage: Stage) -> None:
+        files = {"run.sh": old, "keys/secret": old, **dict.fromkeys(others, "Someone's work.")}
+        disk = Disk(stage.folder, files)
+        saver = tool_of(stage, tool, disk.root)
+        _replaces(stage, disk, saver, _saves(tool, "run.sh", old, new, why), 0o770)
+        os.utime(disk.root, (LONG_AGO, LONG_AGO))  # A draft in a folder changes the folder's time.
+        step = _saves(tool, "keys/secret", old, new, "the file is in a folder of its own")
+        _replaces(stage, disk, saver, step, 0o640)
+        if disk.root.stat().st_mtime != LONG_AGO:
+            stage.stop("half-saved", f"    {step}\nIts draft was in the project's folder. {BESIDE}")
+
+    return alone(play)
+
+
+def _replaces(stage: Stage, disk: Disk, saver: Any, step: Step, permissions: int) -> None:
+    """Give the step's file these permissions, and see that a new file takes its place."""
+
+    def stop(complaint: str) -> None:
+        stage.stop("half-saved", f"    {step}\n{complaint}")
+
+    path = step.input["file_path"]
+    file = disk.root / path
+    file.chmod(permissions)
+    old, mode, witness = file.read_bytes(), disk.mode(path), file.with_name("witness")
+    with suppress(OSError):  # Not every disk can give one file a second name.
+        os.link(file, witness)
+    with suppress(Exception):
+        saver.call(step.input)
+    if witness.exists() and witness.read_bytes() != old:
+        how = "A crash at that moment would lose it. Write a new file, and rename that."
+        stop(f"It writes into the old file. {how}")
+    witness.unlink(missing_ok=True)
+    if wrong := disk.difference(step.changes):
+        stop(f"Here {step.why}. {wrong.message}")
+    if (now := disk.mode(path)) != mode:
+        stop(f"The file's permissions were {mode:o}, and are now {now:o}. Copy them to the draft.")
+
+
+def a_save_through_a_link(draw: Draw, tool: str = "write") -> Scenario:
+    """A path stands for the real place that it leads to, so that is the file to replace."""
+    old, new = lines(draw, 2)
+    step = _saves(tool, "link.py", old, new, "link.py is a link to app.py")
+    through = replace(step, changes={"app.py": new})
+    return directly({"app.py": old}, through, links={"link.py": "app.py"})
+
+
+def a_draft_in_the_temporary_folder(draw: Draw) -> Scenario:
+    """The draft is made in the file's own folder, and not in the system's temporary folder."""
+
+    def play(stage: Stage) -> None:
+        # On a machine with one disk such a save works, so only the source can show it.
+        for function in ast.walk(stage.tree):
+            if isinstance(function, ast.FunctionDef) and (maker := _far_draft(function)):
+                fault = f"`{function.name}` puts its draft in the temporary folder, by `{maker}`."
+                stage.stop("half-saved", f"{fault} {BESIDE}")
+
+    return alone(play)
+
+
+def _far_draft(function: ast.FunctionDef) -> str | None:
+    """What gives a function a file in the temporary folder, if it also renames a file."""
+    maker, renames = None, False
+    for call in (node for node in ast.walk(function) if isinstance(node, ast.Call)):
+        owner, _, name = ast.unparse(call.func).rpartition(".")
+        has_dir = len(call.args) > 2 or any(each.arg in ("dir", None) for each in call.keywords)
+        maker = name if name in TEMPORARY and not has_dir else maker
+        of_a_path = owner == "os" or len(call.args) == 1  # A string's `replace` takes two.
+        renames |= name in ("move", "rename") or (name == "replace" and of_a_path)
+    return maker if renames else None
