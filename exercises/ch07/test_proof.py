@@ -31,6 +31,7 @@ def test_task_2_resumes_after_a_kill_at_every_step(prove):
 def test_task_2_goes_by_the_journal_alone(prove):
     prove(scripts.resumed_with_other_words)
     prove(scripts.resumed_with_other_words, once="during call 1")
+    prove(scripts.killed_while_saving_the_job)
     prove(scripts.two_sessions_in_one_process)
 
 
@@ -45,7 +46,7 @@ def test_task_4_leaves_a_finished_session_finished(prove):
     prove(scripts.killed_at_the_very_end)
     prove(scripts.a_saved_reply_was_cut_short)
     prove(scripts.a_reply_asks_for_nothing)
-    for reason in ("end_turn", "refusal", "stop_sequence"):
+    for reason in ("end_turn", "refusal", "stop_sequence", "pause_turn"):
         prove(scripts.asked_again, reason=reason)
 
 
@@ -64,11 +65,14 @@ def test_task_5_is_ready_for_a_real_server(prove):
     """These give notes, and cost no points."""
     prove(note_scripts.the_server_is_overloaded)
     prove(note_scripts.a_blank_text_block)
+    prove(note_scripts.a_result_that_is_a_list)
 
 
 def test_track_a_compacts_past_the_threshold(prove):
     prove(compaction_scripts.compacts_twice)
     prove(compaction_scripts.compacts_up_to_the_cap)
+    prove(compaction_scripts.resumed_with_a_threshold)
+    prove(note_scripts.resumed_without_a_threshold)
     prove(note_scripts.a_threshold_of_nothing)
 
 

@@ -11,7 +11,7 @@ from looplab.proof import Draw, Finding, Run, Scenario, Stage
 from looplab.scripted import say
 
 from .compaction_scripts import any_session
-from .diagnoses import Diagnosis, wrong_at
+from .diagnoses import Diagnosis, runs_every_tool, wrong_at
 from .plays import Session, all_paid, invoices, job_for, pays, session, without_kills
 from .scripts import total
 
@@ -73,7 +73,7 @@ def cached(draw: Draw, size: int = 4, cap: int = 20) -> Scenario:
         play=play,
         replies=replies[:cap],
         expect=Ending(reason, said, used, _saving(used, rates)),
-        facts=[has_breakpoints],
+        facts=[has_breakpoints, *[runs_every_tool] * (reason == "cap")],
         compare="prefix",
         align=without_kills,
         diagnoses=[_wrong_saving(rates)],

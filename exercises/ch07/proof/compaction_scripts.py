@@ -11,7 +11,7 @@ from looplab.proof import Draw, Finding, Run, Scenario, Stage
 from looplab.scripted import Call, Reply, reply, say, text, thinking, tool_use, truncated
 
 from .compactions import THINKING, Holds, blocks_of, check_request
-from .diagnoses import advised, wrong_at
+from .diagnoses import advised, runs_every_tool, wrong_at
 from .plays import (
     SEALED,
     Session,
@@ -77,28 +77,38 @@ def compacting(
     work: Sequence[Reply],
     limit: int,
     kills: Collection[str] | float = (),
+    before: tuple[int, int | None] | None = None,
     **flags: object,
 ) -> Scenario:
-    """A session with just the calls for `work`. `kills` may be the chance of one at each moment."""
+    """A session with just the calls for `work`. `kills` may be the chance of one at each moment.
+
+    `before` is the `max_calls` and `compact_at` of an earlier process, which stops at its cap.
+    """
     replies, stated = planned(draw, job, work, limit)
     if isinstance(kills, int | float):
         kills = [moment for moment in moments(replies) if draw.random() < kills]
     deaths, last = kills, work[-1]
-    ends = ("cap", "") if last.stop_reason == "tool_use" else ("end_turn", last.blocks[-1]["text"])
+    reason = str(last.stop_reason)
+    ends = ("cap", "") if reason == "tool_use" else (reason, last.blocks[-1]["text"])
 
     def play(stage: Stage) -> object:
         if stage.by_hand:
             stage.before_call(partial(check_request, stage, stated, kills=deaths))
         books = Session(stage, deaths, A_LONG_YEAR)
-        ending = books.run([job, "Carry on."], len(work), compact_at=limit, **flags)
+        if before and stage.by_hand:
+            books.run([job], before[0], compact_at=before[1])
+            books.process.restart("Returned")
+        ending = books.run([job, "Carry on."], len(work), **{"compact_at": limit, **flags})
         return replace(ending, saved=round(ending.saved, 3))
 
     def miscounts(run: Run, finding: Finding) -> Finding | None:
         cap = f"`max_calls` is {len(work)}."
         if finding.cause == "too-few-calls":
             return advised(finding, f"{cap} A summary does not count towards it.")
-        if finding.cause != "too-many-calls" or ends[0] != "cap":
+        if finding.cause != "too-many-calls":
             return None
+        if ends[0] != "cap":
+            return advised(finding, "That reply ended the session. No summary is due after it.")
         advice = (
             f"{cap} The session has that many replies, counting those that a summary has "
             "replaced. No further call is due, not even for a summary."
@@ -112,6 +122,7 @@ def compacting(
         runner_replies=work,
         expect=Ending(ends[0], ends[1], total(replies)),
         compare="prefix",
+        facts=[runs_every_tool] if ends[0] == "cap" else [],
         align=first_calls(ordinary),
         diagnoses=[
             miscounts,
@@ -133,7 +144,26 @@ def compacts_twice(draw: Draw, kills: Collection[str] = ()) -> Scenario:
 def killed_while_compacting(draw: Draw) -> Scenario:
     """A summary is saved, as one record, before anything is dropped. It is asked for only once."""
     kills = ["during call 5", "after reply 5", "after tool 5", "during call 8", "during call 9"]
-    return compacts_twice(draw, kills)
+    return compacts_twice(draw, [*kills, "after reply 9"])
+
+
+def long_at_the_third(draw: Draw, size: int, limit: int) -> tuple[str, list[Reply]]:
+    """A job, and `size` replies before one that is cut short. Only the third is over `limit`."""
+    due = invoices(draw, size)
+    work = [pays(each, usage=sized(draw, limit + (n == 3))) for n, each in enumerate(due, 1)]
+    return job_for(due), [*work, say(all_paid(draw), stop_reason="max_tokens", usage=draw.usage())]
+
+
+def resumed_with_a_threshold(draw: Draw) -> Scenario:
+    """Go by this process's `compact_at`. A reply that is no summary ends a session as ever."""
+    limit = draw.randrange(50_000, 90_000)
+    scenario = compacting(draw, *long_at_the_third(draw, 3, limit), limit, before=(3, None))
+    why = "An earlier process, which had no `compact_at`, saved these replies. This one has it."
+
+    def goes_by_the_first(_: Run, finding: Finding) -> Finding | None:
+        return advised(finding, why if finding.cause in ("not-compacted", "crash") else None)
+
+    return replace(scenario, diagnoses=[goes_by_the_first, *scenario.diagnoses])
 
 
 def compacts_up_to_the_cap(draw: Draw) -> Scenario:

@@ -43,7 +43,8 @@ def check_request(
         stage.stop(
             "not-compacted",
             f"{at} code should send SUMMARISE: the last reply's four counts add up to more than "
-            "`compact_at`. Cached tokens fill the context like any others.",
+            "`compact_at`. Cached tokens fill the context like any others, and a reply from before "
+            "a restart counts too.",
         )
     if SUMMARISE in said and not holds.summarise:
         stage.stop(
@@ -65,8 +66,11 @@ def check_request(
     replies = [normal_message(each.reply) for each in work if each.reply]
     _check_replies(stage, at, holds, replies, messages)
     _check_results(stage, at, replies, messages, kills)
-    if answered and {**call.request, "messages": []} != {**answered[0].request, "messages": []}:
-        stage.stop("wrong-setting", f"{at} request's settings are not those of the first call.")
+    first = answered[0].request if answered else call.request
+    for name in sorted({*first, *call.request} - {"messages"}):
+        if call.request.get(name) != first.get(name):
+            message = f"{at} request's `{name}` is not that of the first call."
+            stage.stop("wrong-setting", f"{message} Every request has the usual settings.")
 
 
 def _check_replies(
@@ -115,7 +119,8 @@ def _check_results(
         for number, (call, ran) in enumerate(zip(calls, stage.run.tools, strict=False), 1)
         if ran.error is None and f"inside tool {number}" not in kills
     }
+    whole = 'A result goes back whole, and an error keeps its "is_error".'
     for result in blocks_of(messages, "tool_result"):
         said = None if result.get("is_error") else words_in(result["content"])
         if said != outputs.get(id := result["tool_use_id"]):
-            stage.stop("changed-result", f"{at} request changes the result of {id}.")
+            stage.stop("changed-result", f"{at} request changes the result of {id}. {whole}")

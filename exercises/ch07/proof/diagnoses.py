@@ -55,6 +55,22 @@ def the_same_call_again(run: Run, finding: Finding) -> Finding | None:
     return Finding("same-call-again", message)
 
 
+def text_after_the_calls(run: Run, finding: Finding) -> Finding | None:
+    last = run.calls[-1].reply if run.calls else None
+    kinds = [block["type"] for block in last["content"]] if last else []
+    if finding.cause != "too-few-calls" or "tool_use" not in kinds or kinds[-1] == "tool_use":
+        return None
+    return advised(finding, "That reply has a text after its tool calls. Look at every block.")
+
+
+def runs_every_tool(run: Run) -> Finding | None:
+    """A track's run may be shorter than the runner's, so comparing them would not show this."""
+    if left := asked_for(run)[len(run.tools) :]:
+        why = "The last reply's tools do run, even at the cap. That holds in a track too."
+        return Finding("tool-not-run", f"Your code does not run {left[0]['id']}. {why}")
+    return None
+
+
 def check_interruptions(stage: Stage) -> None:
     """A result that tells of an interruption does so in the module's own INTERRUPTED."""
     due = getattr(stage.student, "INTERRUPTED", None)

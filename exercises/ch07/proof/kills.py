@@ -17,6 +17,7 @@ from looplab.proof import Stage
 from looplab.scripted import Call, blocks_in
 
 DIED = "The tool did its work, but the process died before it could save the result."
+TORN = b'{"half of a rec'
 
 
 class Killed(BaseException):
@@ -46,7 +47,7 @@ class Process:
     def restart(self, why: str) -> None:
         """Begin a new process, which finds the file with half of one more record at its end."""
         saved = self._file() if self.remains is None else self.remains
-        self.journal.path.write_bytes(saved + b'{"half of a rec')
+        self.journal.path.write_bytes(saved + TORN)
         self.journal = _WatchedJournal(self)
         self._in_doubt = self._unsaved if f"inside {self._unsaved}" in self.kills else ""
         self.remains, self._unsaved, self._latest, self._records = None, self._in_doubt, "", 0
@@ -102,7 +103,7 @@ class Process:
         if self.remains is not None:
             message = "Your code catches the kill and calls again. Nothing can catch a real one."
             self.stage.stop("caught-kill", message)
-        if not self._file():
+        if b"\n" not in self._file():
             self.stage.stop("not-saved", "Your code calls the model before it has saved the job.")
         self.check_saved("calls the model again")
         if call.fault == "interrupted":

@@ -8,7 +8,7 @@ from looplab.given.journals import Ending
 from looplab.proof import Draw, Run, Scenario, Stage
 from looplab.scripted import HttpError, reply, say, text, thinking, tool_use
 
-from .compaction_scripts import a_bad_summary, compacting
+from .compaction_scripts import a_bad_summary, compacting, long_at_the_third
 from .plays import PAGE, Session, all_paid, invoices, job_for, pays
 from .scripts import survives
 
@@ -45,20 +45,26 @@ def the_server_is_overloaded(draw: Draw) -> Scenario:
 
 
 def a_blank_text_block(draw: Draw) -> Scenario:
-    """The API refuses a text block that is only white space, even its own. Leave it out.
-
-    Every other block goes back as it came, and so does a result that is a list of blocks.
-    """
+    """The API refuses a text block that is only white space, even its own. Leave it out."""
     due, done = invoices(draw, 1), all_paid(draw)
     thought, _, call = pays(*due).blocks
-    calls = [tool_use("statement", {}), call]
-    replies, ending = [reply(thought, *calls), say(done)], Ending("end_turn", done)
+    replies, ending = [reply(thought, call), say(done)], Ending("end_turn", done)
     return replace(
-        survives([job_for(due)], replies, ["after tool 1"], ending, books="Paid.\n" * (PAGE + 1)),
-        replies=[reply(thought, text("\n\n"), *calls), say(done)],
+        survives([job_for(due)], replies, ["after tool 1"], ending),
+        replies=[reply(thought, text("\n\n"), call), say(done)],
         beyond_contract="A real reply can hold a text block that is only white space, and the API "
-        "refuses a request that sends it back. A real tool can answer with a list of blocks, "
-        f"which must stay a list. Your history keeps the blank, or changes the list. {SECTION}",
+        f"refuses a request that sends it back. Your history does not leave it out. {SECTION}",
+    )
+
+
+def a_result_that_is_a_list(draw: Draw) -> Scenario:
+    """A result that is a list of blocks is saved, and goes back, as it came."""
+    job, done = job_for(invoices(draw, 1)), all_paid(draw)
+    replies, ending = [reply(tool_use("statement", {})), say(done)], Ending("end_turn", done)
+    return replace(
+        survives([job], replies, ["after tool 1"], ending, books="Paid.\n" * (PAGE + 1)),
+        beyond_contract="A real tool can answer with a list of blocks, which must stay a list. "
+        f"Your code does not send it back as it came. {SECTION}",
     )
 
 
@@ -68,6 +74,18 @@ def a_blank_summary(draw: Draw) -> Scenario:
         a_bad_summary(draw, reply(thinking(), text("\n\n")), "This summary is blank."),
         beyond_contract="A real summary can be only white space. Your code should then raise "
         f"NoSummary, and not put it in place of the history. {SECTION}",
+    )
+
+
+def resumed_without_a_threshold(draw: Draw) -> Scenario:
+    """A saved summary is part of the session, even for a process that has no `compact_at`."""
+    limit = draw.randrange(50_000, 90_000)
+    job, work = long_at_the_third(draw, 4, limit)
+    return replace(
+        compacting(draw, job, work, limit, before=(4, limit), compact_at=None),
+        beyond_contract="A compacted session can be resumed without `compact_at`. The saved "
+        "summary should still replace the old replies and add to the usage, and in your code it "
+        f"does not. {SECTION}",
     )
 
 

@@ -15,9 +15,11 @@ from .diagnoses import (
     check_interruptions,
     compacts_unasked,
     on_resuming,
+    text_after_the_calls,
     the_same_call_again,
     wrong_at,
 )
+from .kills import TORN
 from .plays import (
     BANK,
     SEALED,
@@ -74,6 +76,7 @@ def survives(
     def stated(_: Run, finding: Finding) -> Finding | None:
         return advised(finding, (advice or {}).get(finding.cause))
 
+    general = [compacts_unasked, the_same_call_again, text_after_the_calls, wrong_at(WHOLE_BILL)]
     resuming = [on_resuming(jobs[0], kills)] if kills else []
     return Scenario(
         play=play,
@@ -83,7 +86,7 @@ def survives(
         expect=compared(expect),
         facts=[error_names(*errors_in(replies[:max_calls][:-1], kills))],
         align=without_kills,
-        diagnoses=[compacts_unasked, the_same_call_again, wrong_at(WHOLE_BILL), stated, *resuming],
+        diagnoses=[*general, stated, *resuming],
     )
 
 
@@ -111,7 +114,9 @@ def awkward_work(draw: Draw, kills: Collection[str]) -> Scenario:
     search = web_search(f"{name} bank details", f"{name} has not changed its bank.")
     replies = [
         reply(SEALED, thinking(), text("First the statement.\n"), look, pay, pay),
-        reply(thinking(), *search, fails, tool_use(UNKNOWN_TOOL, {}), pay, look),
+        reply(
+            thinking(), *search, fails, tool_use(UNKNOWN_TOOL, {}), pay, look, text("That is all.")
+        ),
         reply(thinking(), text(" Müller & Søn are owed nothing. "), text(done + "\n")),
     ]
     job = f" {name} is owed £{amount} for each of three months.\nPay each month by itself.\n"
@@ -178,6 +183,23 @@ def resumed_with_other_words(draw: Draw, once: str = "after tool 1") -> Scenario
         return None
 
     return replace(scenario, diagnoses=[obeys_the_new_job, *scenario.diagnoses])
+
+
+def killed_while_saving_the_job(draw: Draw) -> Scenario:
+    """A journal with no whole record is empty, even if its file exists. Begin it with `job`."""
+    scenario = survives(
+        [job_for(invoices(draw, 1))], [say(done := all_paid(draw))], [], Ending("end_turn", done)
+    )
+
+    def play(stage: Stage) -> object:
+        (stage.folder / "session.jsonl").write_bytes(TORN)
+        return scenario.play(stage)
+
+    def goes_by_the_file(_: Run, finding: Finding) -> Finding | None:
+        advice = "A kill has left only half a line in this file. Go by what `journal.read()` gives."
+        return advised(finding, advice)
+
+    return replace(scenario, play=play, diagnoses=[goes_by_the_file])
 
 
 def two_sessions_in_one_process(draw: Draw) -> Scenario:
@@ -265,6 +287,8 @@ def asked_again(draw: Draw, reason: str = "end_turn") -> Scenario:
     """However a session ended, even with no text, each later `run` returns the same Ending."""
     due = invoices(draw, 1)
     unwanted = [] if reason == "end_turn" else [tool_use("statement", {})]
+    paused = reason == "pause_turn"  # The runner goes on after that.
+    replies = [pays(*due), reply(*[thinking()] if paused else unwanted, stop_reason=reason)]
 
     def play(stage: Stage) -> object:
         work = Session(stage)
@@ -278,8 +302,10 @@ def asked_again(draw: Draw, reason: str = "end_turn") -> Scenario:
 
     return Scenario(
         play=play,
-        replies=[pays(*due), reply(*unwanted, stop_reason=reason)],
+        replies=replies,
+        runner_replies=[*replies, say("Done.")],
         expect=[(reason, "")] * 3,
+        compare="prefix" if paused else "equal",
         align=without_kills,
         advice={"too-many-calls": "The last saved reply ended the session."},
     )

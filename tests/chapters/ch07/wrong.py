@@ -107,6 +107,12 @@ WRONG = [
             "            except BaseException:\n                ask(session.history)"
         },
     ),
+    Wrong(
+        "takes any file for a session",
+        "2",
+        "only half a line",
+        {"if not session.history:": "if not journal.path.exists():"},
+    ),
     Wrong("starts over", "2", "Build the history from its records", {READS: ""}),
     Wrong(
         "adds the job again",
@@ -311,6 +317,25 @@ WRONG = [
         "splits a call from its result",
         {SPLIT: "history[:-3], history[-3:]", "any(message[": "len(old) > 2 and any(message["},
     ),
+    Wrong(
+        "keeps the first process's threshold",
+        "A",
+        "This one has it",
+        {
+            "save(job=job)": "save(job=job, at=compact_at)",
+            "    while session": "    compact_at = journal.read()[0]['at']\n    while session",
+        },
+    ),
+    Wrong(
+        "skips the last tools when the history is long",
+        "A",
+        "even at the cap",
+        {
+            "if session.waiting:": (
+                "if session.waiting and not (compact_at and _is_too_long(session, compact_at)):"
+            )
+        },
+    ),
     Wrong("keeps stale thinking", "A", "would refuse it", {"map(_without_thinking, kept)": "kept"}),
     Wrong(
         "keeps redacted thinking",
@@ -456,6 +481,16 @@ WRONG = [
     ),
     Noted(
         "a blank summary is a summary", "A", "A real summary", {"(summary).strip()": "(summary)"}
+    ),
+    Noted(
+        "reads a summary only with a threshold",
+        "A",
+        "resumed without `compact_at`",
+        {
+            "_Session(journal)": "_Session(journal, compact_at is not None)",
+            "journal: Journal) ->": "journal: Journal, compacts) ->",
+            "journal.read()": "(x for x in journal.read() if compacts or 'summary' not in x)",
+        },
     ),
     Noted("0 is no threshold", "A", "compact_at=0", {"compact_at is not None": "compact_at"}),
 ]
