@@ -78,6 +78,8 @@ def test_track_a_shares_the_calls(prove):
     prove(track_scripts.nothing_to_share)
     prove(track_scripts.nothing_to_share, calls=-1)
     prove(track_scripts.a_budget_for_one_fan_out)
+    prove(track_scripts.cancelled_on_a_budget)
+    prove(scripts.no_room_at_all, budget=True)
 
 
 def test_track_a_shares_the_tokens(prove):
@@ -95,6 +97,7 @@ def test_track_b_hears_results_as_turns(prove):
 
 def test_track_b_ends_only_when_nothing_is_left(prove):
     prove(track_scripts.the_user_leaves_at_once)
+    prove(track_scripts.a_bug_in_a_background_worker)
     prove(track_scripts.the_lead_is_cancelled)
     prove(track_scripts.the_lead_is_cancelled_after_the_user_has_left)
 

@@ -22,6 +22,7 @@ def books_of(budget: Budget, keeper: Gatekeeper) -> Callable[[Stage, Beat], None
         if over := budget.calls - (at_first.calls - sent):
             reasons = [
                 (over < 0, "Take 1 for a call that is made, and nothing at any other time."),
+                (beat.does == "cancel", "A call that is cancelled is not given back."),
                 (answered and over == sent, "Every worker changes the Budget that was passed in."),
                 (over <= failed, "A call that fails is not given back."),
                 (over == sent - len(answered), "Take each from the shared one, before it is sent."),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from looplab.given.audits import Budget, Result, read_invoice
 from looplab.proof import Fact, Finding, Run, count, plain
-from looplab.scripted import Call, blocks_in
+from looplab.scripted import Call, blocks_in, words_in
 
 from .gates import Gatekeeper, Mismatch
 
@@ -20,6 +20,7 @@ BOUND = {
     "extra-call": "Too many jobs have begun. Each holds its place from its first call to its last.",
     "missing-call": "A place is free. The next job begins at once, and not with the next batch.",
 }
+WORD_FOR_WORD = "A worker's first message is its job, word for word, white space included."
 ALONE = "One job's failure must stay in its own place, while the others go on."
 FAILURE = {
     **dict.fromkeys(["crash", "ended-early"], ALONE),
@@ -59,7 +60,7 @@ def _why_extra(odd: Mismatch, own: list[Call], keeper: Gatekeeper, budget: Budge
     if earlier:
         return f"That worker has made {count(len(earlier), 'call')}, and may make no more."
     if not odd.conversation:
-        return "A worker's first message is its job, word for word."
+        return WORD_FOR_WORD
     if odd.in_flight > len(odd.beat.waiting):
         return BOUND["extra-call"]
     return "Jobs begin in the order given, and each keeps its place until it ends."
@@ -100,6 +101,17 @@ def at_the_gate(run: Run, finding: Finding) -> Finding | None:
     """What the gates saw of a call too many says more than the number of calls does."""
     seen = run.stopped and run.stopped.cause in ("extra-call", "left-running")
     return run.stopped if seen and finding.cause == "too-many-calls" else None
+
+
+def changed_job(run: Run, finding: Finding) -> Finding | None:
+    """That a conversation opens with no job matters more than when its call was sent."""
+    stray = next((call for call in run.calls if not call.conversation), None)
+    if not stray or finding.cause != "extra-call":
+        return None
+    opening = "".join(words_in(each["content"]) for each in stray.request["messages"][:1])
+    message = f"Your code opens a conversation with {opening!r:.100}. {WORD_FOR_WORD}"
+    message += " The lead has just one conversation, which opens with the first text in the inbox."
+    return Finding("extra-call", message, line=run.line_of(stray))
 
 
 def wrong_ending(expect: Sequence[object]) -> Diagnosis:

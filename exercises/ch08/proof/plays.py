@@ -1,13 +1,14 @@
 """What the scenarios of chapter 8 share: jobs, their scripts, and a fan-out at the gates."""
 
+import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from looplab.given.async_tools import AsyncTool
-from looplab.given.audits import Answer, Failed, Result, invoice_of, read_invoice
+from looplab.given.audits import Answer, Failed, OverBudget, Result, invoice_of, read_invoice
 from looplab.proof import Draw, Scenario, Stage
-from looplab.scripted import HttpError, Reply, reply, say, thinking, tool_use
+from looplab.scripted import HttpError, Reply, interrupted, reply, say, text, thinking, tool_use
 
 from . import event_loop
 from .budgets import books_of
@@ -57,12 +58,34 @@ def failing(job: Job, ending: Line, reason: str = "") -> Job:
     return replace(job, script=[*job.script[:-1], ending], result=Failed(reason))
 
 
+def untidy(job: Job) -> Job:
+    """A job of one call, whose text and long answer have white space at both ends."""
+    halves = " I have checked each line.\n", "This line is right.\n" * 300
+    return Job(f" {job.text}\n", [reply(*map(text, halves))], Answer("".join(halves)), 1)
+
+
+def connection_lost() -> Reply:
+    """A call that fails with APIConnectionError, which has no status."""
+    return interrupted(say("Lost."), ConnectionResetError("The connection was lost."))
+
+
+def broken_tool(error: Exception) -> AsyncTool:
+    """A worker with this tool raises the error before its first call."""
+
+    def to_dict() -> None:
+        raise copy.copy(error)
+
+    tool: Any = copy.copy(read_invoice)
+    tool.to_dict = to_dict
+    return tool  # type: ignore[no-any-return]
+
+
 def script_for(jobs: Sequence[Job]) -> dict[str, list[Line]]:
     """A spare reply ends each conversation, so that a call too many reaches the gate."""
     lines: dict[str, list[Line]] = {"": []}
     for job in jobs:
         lines.setdefault(job.text, []).extend(job.script)
-    return {text: [*script, say("Nobody should ask for this.")] for text, script in lines.items()}
+    return {key: [*script, say("Nobody should ask for this.")] for key, script in lines.items()}
 
 
 def beats_for(
@@ -153,6 +176,7 @@ def in_rounds(
         tools = stage.watch([keeper.slow(tool) if slow else tool])
         results = keeper.play(stage, lambda _: by_hand(stage, tools))
         for job, result in zip(jobs, results if isinstance(results, list) else [], strict=False):
+            _check_budget(stage, job, result)
             _check_reason(stage, job.result, result)
         return results
 
@@ -174,6 +198,24 @@ def _one_after_another(rounds: Sequence[Round]) -> list[Beat]:
         start, *rest = beats_for(each.jobs, each.limit or 3, max)
         beats += [replace(beats.pop(), waiting=start.waiting) if beats else start, *rest]
     return beats
+
+
+def _check_budget(stage: Stage, job: Job, result: object) -> None:
+    """A job is over budget if it needs a call that it may not make, and only then."""
+    if isinstance(job.result, OverBudget) and isinstance(result, Failed):
+        why = (
+            "It needed a call when the budget was spent, which is no failure. If `work` raises an "
+            "exception for that, catch it before `except Exception` does."
+        )
+    elif isinstance(result, OverBudget) and not isinstance(job.result, OverBudget):
+        ended = "It has its answer" if isinstance(job.result, Answer) else "It has failed"
+        if job.calls < len(job.script):
+            ended = "It has made MAX_CALLS calls and still wants tools"
+        why = f"{ended}, so it needs no further call. What is left of the budget does not matter."
+    else:
+        return
+    due = "Failed(...)" if isinstance(job.result, Failed) else f"{job.result!r:.60}"
+    stage.stop("wrong-result", f"{job.text!r} should give {due}, but gives {result!r:.80}.\n{why}")
 
 
 def _check_reason(stage: Stage, stated: Result, result: object) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 from anthropic import AnthropicError, APIError
 
 from looplab.given.async_tools import AsyncTool
-from looplab.given.audits import Answer, Failed, WorkFailed, read_invoice
+from looplab.given.audits import Answer, Budget, Failed, WorkFailed, read_invoice
 from looplab.proof import Draw, Finding, Run, Scenario, Stage, error_names
 from looplab.scripted import (
     HttpError,
@@ -36,10 +36,13 @@ from .plays import (
     about,
     audits,
     beats_for,
+    broken_tool,
+    connection_lost,
     failing,
     fanned_out,
     in_rounds,
     reads,
+    untidy,
 )
 
 ESCAPES = {"crash": ALONE, "ended-early": ALONE}
@@ -114,7 +117,8 @@ def workers_with_no_answer(draw: Draw) -> Scenario:
     """A truncation or a refusal raises WorkFailed, and runs no tool. An API error rises."""
     replies: list[Line] = [truncated(reads(about(draw))), say("No.", stop_reason="refusal")]
     replies += [HttpError(529), reads(about(draw)), HttpError(429), HttpError(400)]
-    expect: list[object] = [*[Stage.raised(WorkFailed)] * 2, *[Stage.raised(APIError)] * 3]
+    replies.append(connection_lost())
+    expect: list[object] = [*[Stage.raised(WorkFailed)] * 2, *[Stage.raised(APIError)] * 4]
     return workers([job_about(draw) for _ in expect], replies, expect)
 
 
@@ -122,8 +126,11 @@ def a_worker_stops_with(draw: Draw, reason: str = "stop_sequence") -> Scenario:
     """Only `end_turn` gives an answer, and only `tool_use` runs tools. Others raise WorkFailed."""
     first, said = reads(about(draw)), "The total is right."
     last = reply(text(said), *first.blocks[-1:] * (reason != "pause_turn"), stop_reason=reason)
+    first = replace(first, blocks=(*first.blocks, text("That should show it.")))
     ending = said if reason == "end_turn" else Stage.raised(WorkFailed)
     scenario = workers([job_about(draw)], [first, last, say("Done.")], [ending])
+    advice = {"too-few-calls": "The first reply has a text after its call. Look at every block."}
+    scenario = replace(scenario, advice=advice)
     # The runner resumes a paused turn.
     return replace(scenario, calls=2, compare="prefix" if reason == "pause_turn" else "equal")
 
@@ -161,9 +168,9 @@ def slow_replies_and_slow_tools(draw: Draw) -> Scenario:
 
 
 def the_same_job_twice(draw: Draw) -> Scenario:
-    """There is one result for each job, even for a job that is in the list twice."""
+    """Each job gives its own result, word for word, even a job that is in the list twice."""
     first, other, again = audits(draw, 1, 1, 1)
-    return fanned_out([first, other, replace(again, text=first.text)], 3, {})
+    return fanned_out([first, untidy(other), replace(again, text=first.text)], 3, {})
 
 
 def no_jobs(draw: Draw) -> Scenario:
@@ -199,14 +206,15 @@ def one_fan_out_after_another(draw: Draw) -> Scenario:
     return in_rounds([Round([a, b], 1), Round([replace(c, text=a.text), d], 9)])
 
 
-def no_room_at_all(draw: Draw, limit: int = 0, jobs: int = 1) -> Scenario:
+def no_room_at_all(draw: Draw, limit: int = 0, jobs: int = 1, budget: bool = False) -> Scenario:
     """A `limit` under 1 would let nothing run. Raise ValueError, and make no call."""
     keeper, texts = Gatekeeper([Beat("start", "", [])]), [job_about(draw)] * jobs
+    flags = {"budget": Budget(0, 0)} if budget else {}
 
     def play(stage: Stage) -> object:
         if not stage.by_hand:
             return None  # The twin has no limit.
-        client, fan_out = stage.model.async_client, stage.student.fan_out
+        client, fan_out = stage.model.async_client, partial(stage.student.fan_out, **flags)
         return stage.attempt(
             lambda: keeper.play(stage, lambda _: fan_out(client, [], texts, limit)), ValueError
         )
@@ -227,11 +235,11 @@ def some_jobs_fail(draw: Draw) -> Scenario:
 def nearly_every_job_fails(draw: Draw) -> Scenario:
     """Each failure has its own reason, whole. No kind or number of failures stops the rest."""
     statuses = [401, 429, 500, 400, 403, 408, 503, 429, 529, 404, 529]
-    *jobs, endless, last = audits(draw, *[1] * len(statuses), 11, 1)
+    *jobs, lost, endless, last = audits(draw, *[1] * len(statuses), 1, 11, 1)
     for number, status in enumerate(statuses):
         why = f"Request {number} has failed. " + "Ask support about it. " * 60 + f"Code {status}."
         jobs[number] = failing(jobs[number], HttpError(status, message=why), why)
-    jobs += [replace(endless, calls=10, result=Failed()), last]
+    jobs += [failing(lost, connection_lost()), replace(endless, calls=10, result=Failed()), last]
     return fanned_out(jobs, 1, ESCAPES)
 
 
@@ -268,19 +276,13 @@ def a_bug_in_every_worker(draw: Draw, error: str = "RuntimeError") -> Scenario:
     kinds = (RuntimeError, ValueError, TimeoutError, AssertionError)
     kind = {each.__name__: each for each in kinds}[error]
     why = "" if kind is AssertionError else why  # A bare `assert` gives no message.
-
-    def broken() -> None:
-        if kind is TimeoutError:
-            raise kind(110, why)  # The system's errors have a number before their message.
-        raise kind(why) if why else kind()
-
-    tool: Any = copy.copy(read_invoice)
-    tool.to_dict = broken
+    number = [110] if kind is TimeoutError else []  # The system's errors begin with a number.
+    tool = broken_tool(kind(*number, why) if why else kind())
     jobs = [replace(job, calls=0, result=Failed(why)) for job in audits(draw, 1, 1, 1)]
     return in_rounds([Round(jobs, 2)], advice=ESCAPES, tool=tool)
 
 
-def cut_short(jobs: Sequence[Job], limit: int, beats: Sequence[Beat]) -> Scenario:
+def cut_short(jobs: Sequence[Job], limit: int, beats: Sequence[Beat], **flags: object) -> Scenario:
     """A fan-out that is cancelled after these beats."""
 
     def swallowed(run: Run, finding: Finding) -> Finding | None:
@@ -290,7 +292,7 @@ def cut_short(jobs: Sequence[Job], limit: int, beats: Sequence[Beat]) -> Scenari
         return None
 
     advice = {"deadlock": "Something has swallowed the cancellation, or waits for a cancelled job."}
-    scenario = fanned_out(jobs, limit, advice, [*beats, Beat("cancel", "", [])])
+    scenario = fanned_out(jobs, limit, advice, [*beats, Beat("cancel", "", [])], **flags)
     return replace(
         scenario,
         expect=Stage.raised(CancelledError),

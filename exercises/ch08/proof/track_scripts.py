@@ -8,6 +8,7 @@ from typing import Any
 
 from anthropic import AnthropicError
 
+from looplab.given.async_tools import AsyncTool
 from looplab.given.audits import (
     LEAD_SYSTEM,
     Answer,
@@ -33,7 +34,7 @@ from looplab.scripted import (
 )
 
 from . import event_loop
-from .diagnoses import at_the_gate, tools_ran_once
+from .diagnoses import at_the_gate, changed_job, tools_ran_once
 from .gates import Beat, Gatekeeper, Inbox
 from .plays import (
     Job,
@@ -41,13 +42,16 @@ from .plays import (
     about,
     audits,
     beats_for,
+    broken_tool,
     calls_in,
+    connection_lost,
     failing,
     fanned_out,
     in_rounds,
     script_for,
+    untidy,
 )
-from .scripts import any_jobs
+from .scripts import any_jobs, cut_short
 
 PLENTY = 100_000
 LEAD = "Please have this month's invoices audited."
@@ -59,6 +63,7 @@ TWICE = "This job was delegated twice. Each of its workers counts, and each noti
 TEN_CALLS = "That turn has made MAX_CALLS calls."
 HALF = "I will have this one aud"
 UNCACHED = {"input_tokens": 700, "output_tokens": 90}
+ANSWERS = "`lead` returns the answer of each turn, in order: `text_of(reply)`, with no change."
 STAYS = "The lead returns only when the user has left, no worker runs and the inbox is empty."
 
 
@@ -94,8 +99,9 @@ def on_a_budget(
 def the_calls_run_out(draw: Draw) -> Scenario:
     """Each request first takes 1 from the shared `budget.calls`. Tools run even when it is 0."""
     a, b, c, d, e = (priced(draw, job) for job in audits(draw, 1, 2, 1, 2, 1))
-    a = failing(a, interrupted(say("Lost."), ConnectionResetError("The connection was lost.")))
-    jobs = [a, cut_off(b, 1), failing(c, HttpError(529)), d, cut_off(e, 0)]
+    why = "Overloaded: this server is over budget"  # Words are no way to tell the two apart.
+    a, c = failing(a, connection_lost()), failing(c, HttpError(529, message=why), why)
+    jobs = [a, cut_off(b, 1), c, d, cut_off(e, 0)]
     return on_a_budget(jobs, 3, Budget(5, PLENTY))
 
 
@@ -133,6 +139,12 @@ def a_budget_for_one_fan_out(draw: Draw) -> Scenario:
         Round([d], 2),
     ]
     return replace(in_rounds(rounds), compare="prefix")
+
+
+def cancelled_on_a_budget(draw: Draw) -> Scenario:
+    """With a budget too, cancellation stops every worker and rises. What was taken stays taken."""
+    jobs = audits(draw, 1, 1, 1)
+    return cut_short(jobs, 2, beats_for(jobs, 2, max)[:1], budget=Budget(5, PLENTY))
 
 
 def generated_budget(draw: Draw, size: int) -> Scenario:
@@ -175,6 +187,7 @@ def led(
     heard: Sequence[str | None],
     replies: Sequence[Reply],
     beats: Sequence[Beat],
+    tool: AsyncTool = read_invoice,
 ) -> Scenario:
     """The twin is told the lead's inputs, `heard`, in advance, and does the jobs afterwards.
 
@@ -202,7 +215,7 @@ def led(
         return answers
 
     def play(stage: Stage) -> object:
-        tools = stage.watch([read_invoice])
+        tools = stage.watch([tool])
         if stage.by_hand:
             return keeper.play(stage, lambda inbox: by_hand(stage, tools, inbox))
         return event_loop.run(on_the_runner(stage, tools))
@@ -214,19 +227,20 @@ def led(
         expect=[words_in([*each.blocks]) for each in replies if each.stop_reason == "end_turn"],
         facts=[tools_ran_once(keeper)],
         align=keeper.in_order_of_arrival,
-        diagnoses=[at_the_gate],
-        advice=dict.fromkeys(["ended-early", "deadlock"], STAYS),
+        diagnoses=[changed_job, at_the_gate],
+        advice={"ended-early": STAYS, "deadlock": STAYS, "wrong-result": ANSWERS},
     )
 
 
 def news(draw: Draw, what: str) -> Reply:
     """What the lead tells the user."""
-    return say(f"{what} (Ref. {draw.randrange(1000, 9999)})")
+    return reply(thinking(), text(f"{what} "), text(f"(Ref. {draw.randrange(1000, 9999)})\n"))
 
 
 def results_come_back_as_turns(draw: Draw) -> Scenario:
     """The lead talks on while its workers run. Each result waits in the inbox for its own turn."""
     slow, quick = audits(draw, 2, 1)
+    quick = untidy(quick)
     question, a, b = "Is there any news?", slow.text, quick.text
     told = ["Both audits have begun.", "Not yet.", "One audit is done.", "So is the other."]
     return led(
@@ -270,6 +284,17 @@ def the_user_leaves_at_once(draw: Draw) -> Scenario:
             Beat("answer", LEAD, []),
         ],
     )
+
+
+def a_bug_in_a_background_worker(draw: Draw) -> Scenario:
+    """A worker that raises any Exception ends with a Failed, and its notice goes into the inbox."""
+    [job] = audits(draw, 1)
+    why = "The worker has raised a RuntimeError. That is a Failed, and only news for the lead."
+    beats = [Beat("type", LEAD, [LEAD]), Beat("leave", "", [LEAD])]
+    beats += [*[Beat("answer", LEAD, [LEAD], why)] * 2, Beat("answer", LEAD, [])]
+    replies = [delegates(job), news(draw, "It has begun."), news(draw, "It has failed.")]
+    tool = broken_tool(RuntimeError("The tool has no definition."))
+    return led([job], [LEAD, notice(job.text, Failed())], replies, beats, tool)
 
 
 def the_lead_is_cancelled(draw: Draw) -> Scenario:

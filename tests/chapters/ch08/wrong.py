@@ -20,6 +20,7 @@ WORKS = "await work(client, tools, job, budget)"
 ANSWERS = 'reply.stop_reason == "end_turn"'
 LOOKS = "budget.calls <= 0 or budget.tokens <= 0"
 ROOM = "asyncio.Semaphore(limit)"
+GIVES_UP = '    raise WorkFailed(f"The model still'
 TURNS = "range(MAX_CALLS)"
 HISTORY = "    history: list[MessageParam] = []\n"
 CANCELS = (
@@ -294,6 +295,12 @@ WRONG = [
         {GROUP: TASKS + CANCELS + "    return [task.result() for task in tasks]\n"},
     ),
     Wrong(
+        "looks at the budget after the last call",
+        "A",
+        "has made MAX_CALLS calls",
+        {GIVES_UP: f"    if budget and budget.calls <= 0:\n        raise _BudgetSpent\n{GIVES_UP}"},
+    ),
+    Wrong(
         "takes the call after the reply",
         "A",
         "from the shared one, before it is sent",
@@ -312,7 +319,10 @@ WRONG = [
         {"astuple(usage_of(reply))": "astuple(usage_of(reply))[:2]"},
     ),
     Wrong(
-        "over budget is a failure", "A", "OverBudget()", {"return OverBudget()": "return Failed()"}
+        "over budget is a failure",
+        "A",
+        "which is no failure",
+        {"return OverBudget()": "return Failed()"},
     ),
     Wrong(
         "looks only before a job",
@@ -385,6 +395,19 @@ WRONG = [
         "the inbox is empty",
         {GOES_ON: "not user_has_left or running"},
     ),
+    Wrong(
+        "a worker's bug ends the lead",
+        "B",
+        "RuntimeError",
+        {
+            REPORT: "        try:\n"
+            "            result = Answer(await work(client, tools, job))\n"
+            "        except (WorkFailed, __import__('anthropic').AnthropicError):\n"
+            "            result = Failed()\n"
+            "        inbox.put_nowait(notice(job, result))\n"
+        },
+    ),
+    Wrong("trims a delegated job", "B", "word for word", {"report(job))": "report(job.strip()))"}),
     Wrong("never exits", "B", "will for ever", {"        running -= 1\n": ""}),
     Wrong(
         "a failure is never reported",
