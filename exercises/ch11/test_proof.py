@@ -1,6 +1,6 @@
 """The proof of chapter 11. It supplies the parts, and watches each step that your agent takes."""
 
-from .proof import history_scripts, scripts, track_scripts
+from .proof import history_scripts, plain_scripts, scripts, track_scripts
 
 
 def test_task_2_both_paths_agree(play):
@@ -44,11 +44,14 @@ def test_task_5_goes_by_the_stop_reason(prove):
     prove(scripts.a_pause_is_no_free_call)
     prove(scripts.replies_that_are_cut_off)
     prove(scripts.a_reply_that_stops)
-    prove(scripts.a_long_turn)
 
 
 def test_task_5_saves_nothing_blank(prove):
     prove(scripts.blank_replies)
+
+
+def test_task_5_has_no_limit_but_the_wallet(prove):
+    prove(plain_scripts.a_long_turn)
 
 
 def test_task_6_survives_the_api_and_ctrl_c(prove):
@@ -71,11 +74,12 @@ def test_task_7_survives_generated_stories(prove):
 def test_track_a_compacts_in_time(prove):
     prove(track_scripts.compacts_in_time)
     prove(track_scripts.no_time_to_compact)
-    prove(track_scripts.nothing_to_compact)
+    prove(plain_scripts.nothing_to_compact)
 
 
 def test_track_a_loses_nothing_to_a_bad_summary(prove):
     prove(track_scripts.summaries_that_fail)
+    prove(plain_scripts.counting_fails)
 
 
 def test_track_b_shares_the_wallet_and_the_rules(prove):

@@ -1,13 +1,13 @@
 """Scenarios for `history_of`, which call no model."""
 
 import copy
-from itertools import groupby
+from itertools import cycle, groupby
 
 from looplab.given.agents import INTERRUPTED, Json, error_result
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text, thinking
 
-from .props import FOUND, SEARCH, runs
+from .props import FOUND, SEALED, SEARCH, runs
 from .story import Said
 from .wording import MISSHAPEN, blocks_of, difference, normal
 
@@ -28,15 +28,15 @@ def _journal(draw: Draw, shape: str) -> Scenario:
             save(records[-1]["role"], *records[-1]["content"])
         elif part == "a":
             thought = {**thinking(""), "signature": draw.word()}
-            save("assistant", thought, *[SEARCH, FOUND][: place % 3], text(draw.sentence()))
+            save("assistant", thought, SEALED, *[SEARCH, FOUND][: place % 3], text(draw.sentence()))
         else:
             asked, saved = map(int, part.split(":"))
             ids = [f"toolu_{word}{place}" for word in draw.words(asked)]
             remark = [text(draw.sentence())] * (place % 2)
             save("assistant", *({**runs(), "id": id} for id in ids), *remark)
-            for id in ids[:saved]:
-                failed = {"is_error": True} if draw.random() < 0.4 else {}
-                result = {"type": "tool_result", "tool_use_id": id, "content": draw.word()}
+            for id, content in zip(ids[:saved], cycle([draw.word(), "", [text(draw.word())]])):
+                failed = {"is_error": True} if content and draw.random() < 0.4 else {}
+                result = {"type": "tool_result", "tool_use_id": id, "content": content}
                 save("user", {**result, **failed})
             stated.extend(("user", error_result(id, INTERRUPTED)) for id in ids[saved:])
 

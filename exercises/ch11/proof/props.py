@@ -1,5 +1,6 @@
 """The tools of the scenarios, which change nothing, and the ways to stop a turn."""
 
+import httpx2
 from anthropic import AnthropicError, beta_tool
 from anthropic.lib.tools import ToolError
 
@@ -26,10 +27,14 @@ KINDS = (
     KeyError,
     TypeError,
     SystemExit,
+    ToolError,
+    httpx2.ReadError,
 )
 BUGS: dict[str, type[BaseException]] = {
     kind.__name__: type(f"Bug{kind.__name__}", (kind,), {}) for kind in KINDS
 }
+
+SEALED: Json = {"type": "redacted_thinking", "data": "c2VhbGVk"}
 
 # A tool that the server runs itself. Neither block is a tool call or a result of the agent's.
 SEARCH: Json = {
@@ -59,6 +64,8 @@ def edit(file_path: str, old_string: str, new_string: str) -> str:
 @beta_tool
 def bash(command: str) -> str:
     """Run a command."""
+    if command == "crash":
+        raise OSError("The shell has crashed.")
     return {"true": "", "cat log": "Tout va très bien.\n" * 3000}.get(command, "OK")
 
 

@@ -35,6 +35,9 @@ ONE_TOKEN = Message.construct(usage=Usage(input_tokens=1, output_tokens=0))
 DELEGATE = delegate_tool(lambda task, names: "")  # Only its definition is used.
 SCRIPTED: tuple[type[BaseException], ...] = (*RAISED.values(), APIError, StreamCut)
 PREPARED_SINCE = {"done": 0, "stopped": 0, "budget": 1}  # Runs of `prepare` after the last call.
+WHOLE = "It must be `text_of(reply)` for the last reply as it came, and not as it was saved."
+TEXTS = {"done": WHOLE, "stopped": WHOLE, "error": "It must be `str(error)`."}
+NO_TEXT = "This ending has no text here."
 
 
 def screen(stage: Stage) -> Show:
@@ -49,7 +52,7 @@ class Referee:
         self.steps = deque(story.steps)
         self.wallet, self.journal = Wallet(), _Journal(self._check_alive, self._saved)
         self.prepared = 0
-        self.dead = False
+        self.dead = self.has_saved = False
         self.error = ""  # The message of the latest one that a part raised.
         tools = list(TOOLS)
         if "delegate" in story.tools:
@@ -86,14 +89,15 @@ class Referee:
             )
         want = self.error if outcome.ending == "error" else step.about.text
         if outcome.text != want and (want.strip() or outcome.text != ""):
-            self._stop("wrong-result", contrast(want, plain(outcome.text), "The outcome's text"))
+            wrong = contrast(want, plain(outcome.text), "The outcome's text")
+            self._stop("wrong-result", f"{wrong}\n{TEXTS[outcome.ending] if want else NO_TEXT}")
         return outcome.ending
 
     def _prepare(self, parts: Parts) -> None:
         self._check_alive()
         self.prepared += 1
         if self.story.limit is not None:
-            self.stage.student.compact(parts, self._count, self.story.limit)
+            self._compact(parts)
         elif self.steps[0].kind == "prepare":
             step = self._take("prepare", "calls `parts.prepare`")
             self._strike(step)
@@ -101,6 +105,21 @@ class Referee:
             MemoryJournal.replace(self.journal, records)
             if spends:
                 self.wallet.charge(ONE_TOKEN)
+
+    def _compact(self, parts: Parts) -> None:
+        step = self.steps[0]
+        self.stage.student.compact(parts, self._count, self.story.limit)
+        if step.kind != "summary" or not step.about or step is self.steps[0]:
+            return
+        if any(
+            role == "assistant" for role, _ in self._blocks(parts.journal.read(), "The journal")
+        ):
+            paid = " It emptied the wallet, but it has been paid for." * self.wallet.is_empty()
+            self._stop(
+                "not-saved",
+                f"A whole summary arrived.{paid} Your `compact` must put it in the journal's "
+                "place, but the journal still holds the old conversation.",
+            )
 
     def _count(self, history: list[Json], tools: Sequence[Tool]) -> int:
         step = self.steps[0]
@@ -117,7 +136,9 @@ class Referee:
             step = self._take("call", "calls the model")
             if self.prepared != 1:
                 how = f"{self.prepared} times before this call. It must run once before each"
-                self._stop("not-prepared", f"Your code ran `parts.prepare` {how}.")
+                self._stop(
+                    "not-prepared", f"After {step.after}, your code ran `parts.prepare` {how}."
+                )
             self.prepared = 0
         self._check_request(step, step.history, history, tools, "Your request")
         shown = len(self.stage.run.shown)
@@ -199,6 +220,15 @@ class Referee:
             if step.kind == "question" and len(got) > len(want) and "tool_use_id" in got[-1][1]:
                 wrong += f" {_duty(step)}"
             self._stop("wrong-record", f"After {step.after}, {wrong}")
+        if self.has_saved and not got:
+            self._stop(
+                "wrong-record",
+                f"After {step.after}, your code empties the journal. A kill now would lose "
+                "everything. Make the change in one step, with `replace([record])`.",
+            )
+        self.has_saved = bool(got)
+        if got and got[-1][0] == "assistant":
+            self._check_wallet(step, "saves the reply")
         if step.kind == "save" and len(got) == len(want):
             self._strike(self._take("save", "saves it"))
 
@@ -207,9 +237,14 @@ class Referee:
         step = self.steps[0]
         wrong = difference(*self._journals(step), "the journal")
         if step.kind != "save" and (step.kind != kind or not fits(step)):
-            self._stop("wrong-step", f"After {step.after}, your code {did}. {_duty(step)}")
+            also = f" Also, {wrong}" if wrong else ""
+            self._stop("wrong-step", f"After {step.after}, your code {did}. {_duty(step)}{also}")
         if wrong:
             self._stop("not-saved", f"After {step.after}, your code {did}, but {wrong}")
+        self._check_wallet(step, did)
+        return self.steps.popleft()
+
+    def _check_wallet(self, step: Step, did: str) -> None:
         if self.wallet.spent != step.spent and "wallet" not in self.story.optional:
             self._stop(
                 "not-charged",
@@ -217,7 +252,6 @@ class Referee:
                 f"tokens, but `parts.wallet` has been charged {self.wallet.spent}. Charge each "
                 "reply to that wallet once, as soon as it arrives.",
             )
-        return self.steps.popleft()
 
     def _check_request(
         self, step: Step, stated: list[Said], history: Any, tools: Sequence[Tool], holder: str
@@ -263,7 +297,8 @@ def _duty(step: Step) -> str:
         case "end", Outcome(ending):
             return f"It must return the ending {ending!r}."
         case "end", name:
-            return f"It must not catch {name}, which is no API error and no Ctrl-C."
+            kind = name.removeprefix("Bug")
+            return f"It must not catch {kind}, which is no APIError, StreamCut or Ctrl-C."
         case "question", call:
             return f"It must ask `parts.allow` about `{call['name']}` ({call['id']}) next."
         case "tool", call:

@@ -4,11 +4,11 @@ from looplab.proof import Draw, Scenario
 from looplab.scripted import text, thinking, tool_use
 
 from .plays import told
-from .props import BUGS, FOUND, SEARCH, a_project, edits, reads, runs
+from .props import BUGS, FOUND, SEALED, SEARCH, a_project, edits, reads, runs
 from .story import API_FAULTS, Story
 
 LATER = ("allow", "wallet")
-SEALED = {"type": "redacted_thinking", "data": "c2VhbGVk"}
+UPLOAD = {"type": "container_upload", "file_id": "file_1"}  # A type that no chapter uses.
 CITATION = {
     "type": "web_search_result_location",
     "url": "https://example.invalid",
@@ -38,15 +38,17 @@ def tools_that_fail(draw: Draw) -> Scenario:
     with story.turn(f"  {draw.sentence()}\n"):
         missing = tool_use("read", {"file_path": f"{draw.word()}.txt"})
         story.works(runs(), missing, tool_use(draw.word(), {}), runs())
-        story.works(runs("true"), runs("cat log"), then=[text(draw.sentence())])
+        story.works(runs("true"), runs("crash"), runs("cat log"), then=[text(draw.sentence())])
         story.replies_with([text(" First, "), text(draw.sentence(".\n"))], "end_turn")
     return told(story)
 
 
 def the_journal_is_rewritten(draw: Draw) -> Scenario:
     """`parts.prepare` runs before each call, and may change the journal. So read it afterwards."""
-    story = Story(draw, optional=LATER)
-    with story.turn():
+    story, words = Story(draw, optional=LATER), draw.sentence()
+    with story.turn(words):
+        story.answers()
+    with story.turn(words):
         story.is_prepared()
         story.works(runs())
         story.is_prepared()
@@ -76,6 +78,9 @@ def the_wallet_runs_dry(draw: Draw) -> Scenario:
     with story.turn():
         story.runs_dry(by=1)
     with story.turn():
+        story.works(runs(), denied=[0])
+        story.runs_dry()
+    with story.turn():
         story.works(runs())
         story.wallet_holds(1)
         story.answers()
@@ -98,7 +103,7 @@ def a_paused_turn(draw: Draw) -> Scenario:
         story.pauses()
         story.replies_with([thinking(""), SEARCH], "pause_turn")
         cited = {**text(draw.sentence()), "citations": [CITATION]}
-        story.replies_with([thinking(""), FOUND, cited], "end_turn")
+        story.replies_with([thinking(""), FOUND, UPLOAD, cited], "end_turn")
     return told(story)
 
 
@@ -147,6 +152,8 @@ def blank_replies(draw: Draw) -> Scenario:
     with story.turn():
         story.works(runs(), blank=True, then=[SEALED, SEARCH, FOUND])
         story.replies_with([text("\n"), runs()], "max_tokens", [])
+        story.replies_with([thinking("Hm.")], "pause_turn", [])
+        story.replies_with([], "pause_turn", [])
         story.replies_with([SEALED, words, text("\t"), runs()], "pause_turn", [SEALED, words])
         story.replies_with([words, text(" "), text("\n"), runs()], "end_turn", [words])
     return told(story)
@@ -213,10 +220,17 @@ def nothing_to_carry_on(draw: Draw) -> Scenario:
     with story.turn(""):
         pass
     story.struck_at_once("kill")
+    with story.turn(""):
+        story.runs_dry()
     with story.turn(" \n"):
         story.answers()
     with story.turn("\t"):
         story.wallet_holds(0)
+    with story.turn():
+        story.pauses()
+        story.runs_dry()
+    with story.turn(""):
+        pass
     return told(story)
 
 
@@ -236,22 +250,6 @@ def generated(draw: Draw, size: int) -> Scenario:
                 story.runs_dry()
     with story.turn():
         story.answers()
-    return told(story)
-
-
-def a_long_turn(draw: Draw) -> Scenario:
-    """Only the wallet limits a turn. There is no cap on calls, pauses or repeats."""
-    story = Story(draw)
-    with story.turn():
-        story.replies_with([thinking("Hm.")], "pause_turn", [])
-        for _ in range(29):
-            story.replies_with([], "pause_turn", [])
-        for _ in range(11):
-            story.replies_with([], "max_tokens", [])
-        for _ in range(11):
-            story.works(runs())
-        story.replies_with([], "max_tokens", [])
-        story.runs_dry()
     return told(story)
 
 

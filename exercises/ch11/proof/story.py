@@ -53,7 +53,8 @@ class Step:
     tools: list[str]
     spent: int
     size: int  # What counting the history's tokens gives.
-    about: Any = None  # A tool call; an Outcome, or an exception's name; new records.
+    # A tool call; an Outcome, or an exception's name; new records; whether a summary is whole.
+    about: Any = None
     allowed: bool = True
     blow: str = ""  # What strikes during this step.
 
@@ -104,7 +105,8 @@ class Story:
         self._blow, self._at, self._seen, self._outcome = blow, at, Counter(), Outcome("done")
         ending: Outcome | str
         if words.strip():
-            self._request, self._after = words, "the user's request"
+            again = " (the same words as last time)" if words == self._request else ""
+            self._request, self._after = words, f"the user's request{again}"
             self._save("user", said(words)["content"])
         else:
             self._disturb("a turn began with blank `words`")
@@ -196,6 +198,7 @@ class Story:
         blocks = summary.blocks if summary else (thinking(""), text(words[:9]), text(words[9:]))
         reason = summary.stop_reason if summary else "end_turn"
         self._call("summary", reply(*blocks, stop_reason=reason, usage=self.draw.usage()))
+        self.steps[-1].about = not summary
         self._after = f"a summary that is blank or unfinished (its stop_reason is {reason!r})"
         if not summary:
             new = summarised(words, self._request)["content"]
@@ -282,7 +285,7 @@ class Story:
         if blow or kind != "save":
             self.steps.append(Step(kind, self._after, *state, about, allowed, blow))
         if blow:
-            self._disturb(f"the {blow} at {self._at} of this turn")
+            self._disturb(f"the {blow} {_moment(self._at)}")
             raise _Struck
 
     def _struck(self) -> Outcome | str:
@@ -301,11 +304,17 @@ class Story:
         self._after, self.calm = what, min(self.calm, len(self.replies))
 
 
+def _moment(at: str) -> str:
+    kind, number = at.split()
+    part = {"question": "`parts.allow`", "save": "the journal", "prepare": "`parts.prepare`"}
+    return f"in {part[kind]}" if kind in part else f"at {kind} {number} of this turn"
+
+
 def _result_of(call: Json) -> Json:
     tool = next(tool for tool in TOOLS if tool.name == call["name"])
     try:
         output = tool.call(call["input"])
-    except ToolError as error:
+    except (ToolError, OSError) as error:
         return error_result(call["id"], str(error))
     return {"type": "tool_result", "tool_use_id": call["id"], "content": output}
 

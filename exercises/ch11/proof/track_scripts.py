@@ -1,9 +1,6 @@
 """The scenarios of the tracks. In track A's, `parts.prepare` is your `compact`."""
 
-from typing import NoReturn
-
-from looplab.given.agents import MemoryJournal, Parts, Wallet
-from looplab.proof import Draw, Scenario, Stage
+from looplab.proof import Draw, Scenario
 from looplab.scripted import reply, say, text
 
 from .plays import told
@@ -56,26 +53,12 @@ def no_time_to_compact(draw: Draw) -> Scenario:
     return told(story)
 
 
-def nothing_to_compact(draw: Draw) -> Scenario:
-    """An empty journal holds no reply, so nothing is asked and nothing is saved."""
-
-    def play(stage: Stage) -> object:
-        def ask(*request: object) -> NoReturn:
-            stage.stop("wrong-step", "Your code asks for a summary of an empty journal.")
-
-        parts = Parts(ask, [], lambda *call: False, Wallet(), MemoryJournal(), stage.show)
-        stage.student.compact(parts, lambda *request: 900, 100)
-        return parts.journal.read()
-
-    return Scenario(play, [], [])
-
-
 def summaries_that_fail(draw: Draw) -> Scenario:
     """Without a whole summary, the journal stays as it is. Any reply is still charged."""
     story = _near_the_limit(draw)
     with story.turn(blow="Ctrl-C", at="tool 1"):
         story.works(runs(), runs("ls"))
-    for blow in ("HTTP 529", "Ctrl-C"):
+    for blow in ("HTTP 529", "HTTP 400", "cut stream", "Ctrl-C"):
         with story.turn("", blow=blow, at="summary 1"):
             story.is_summarised()
     with story.turn():
@@ -100,7 +83,9 @@ def a_subagent_reports(draw: Draw) -> Scenario:
             story.answers(f" {draw.sentence()}\n" * 200)
         with story.delegates([], gets=[]):
             story.replies_with([], "end_turn", [])
-        story.answers()
+        with story.delegates(["read"], gets=["read"]):
+            story.answers()  # This empties the wallet, and is an answer all the same.
+        story.runs_dry()
     return told(story)
 
 
@@ -109,7 +94,7 @@ def a_subagent_wants_more(draw: Draw) -> Scenario:
     story, project = Story(draw, ALL), a_project(draw)
     with story.turn():
         story.works(edits(project), denied=[0])
-        names = ["edit", "delegate", "bash_as_root", "rea", "READ", "edit"]
+        names = ["edit", "delegate", "bash_as_root", "rea", "READ", "edit", "delegate"]
         with story.delegates(names, gets=["edit"]):
             story.works(edits(project), runs(), denied=[0])
             story.answers()
@@ -129,6 +114,8 @@ def a_subagent_does_not_finish(draw: Draw) -> Scenario:
         with story.delegates(["bash"], gets=["bash"]):
             story.works(runs())
             story.runs_dry()
+    with story.turn(), story.delegates(["bash"], gets=["bash"]):
+        story.runs_dry()
     with story.turn(blow="Ctrl-C", at="tool 2"), story.delegates(["bash"], gets=["bash"]):
         story.works(runs())
     with story.turn():

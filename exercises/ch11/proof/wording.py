@@ -50,6 +50,10 @@ def difference(want: list[Said], got: list[Said], holder: str) -> str:
             again = any(_alike(each, found) for each in want[:place])
             why = " a second time" if again else ", which does not belong there"
             return f"{holder} holds {named(found)}{why}."
+        if _is_own_error(wanted[1]) and _is_own_error(found[1]):
+            must, says = _words(wanted[1]), _words(found[1])
+            if must not in says:
+                return f"{holder} holds the error result {says!r}, which does not say {must!r}."
         if named(wanted) == named(found):
             return contrast(wanted[1], found[1], f"{holder}'s copy of {named(wanted)}")
         return f"{holder} holds {named(found)} in the place of {named(wanted)}."
@@ -78,9 +82,14 @@ def _words(block: Json) -> str:
     return words_in(block["content"]) if block["type"] == "tool_result" else block.get("text", "")
 
 
+def _is_own_error(block: Json) -> bool:
+    """Whether it is an error result in words that the student may choose."""
+    return bool(block.get("is_error")) and _words(block) not in NAMED
+
+
 def _alike(wanted: Said, found: Said) -> bool:
     """The scripted model checks signatures. A tool's error may say more than its cause."""
     want, got = wanted[1], found[1]
-    free = "content" if want.get("is_error") and _words(want) not in NAMED else "signature"
+    free = "content" if _is_own_error(want) else "signature"
     rest = [{key: value for key, value in each.items() if key != free} for each in (want, got)]
     return wanted[0] == found[0] and rest[0] == rest[1] and _words(want) in _words(got)

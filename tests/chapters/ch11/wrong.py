@@ -97,7 +97,7 @@ WRONG = [
     Wrong(
         "hides bugs",
         "6",
-        "must not catch Bug",
+        "must not catch ConnectionError",
         {"except (APIError, StreamCut)": "except Exception"},
     ),
     Wrong(
@@ -184,7 +184,7 @@ WRONG = [
     Wrong(
         "takes a closed terminal for Ctrl-C",
         "6",
-        "must not catch Bug",
+        "must not catch EOFError",
         {"except KeyboardInterrupt:": "except (KeyboardInterrupt, EOFError):"},
     ),
     Wrong(
@@ -235,13 +235,13 @@ WRONG = [
     Wrong(
         "takes an exit for Ctrl-C",
         "6",
-        "must not catch BugSystemExit",
+        "must not catch SystemExit",
         {"except KeyboardInterrupt:": "except (KeyboardInterrupt, SystemExit):"},
     ),
     Wrong(
         "drops a summary that empties the wallet",
         "A",
-        "This is your summary",
+        "It emptied the wallet, but it has been paid for",
         {'"end_turn" and text_of': '"end_turn" and not parts.wallet.is_empty() and text_of'},
     ),
     Wrong(
@@ -279,5 +279,46 @@ WRONG = [
         "5",
         "web_search",
         {"for call in calls:": 'for call in [b for b in reply.content if hasattr(b, "input")]:'},
+    ),
+    Wrong(
+        "saves repeated words once",
+        "2",
+        "the same words as last time",
+        {"if words.strip():": "if words.strip() and said(words) not in parts.journal.read():"},
+    ),
+    Wrong(
+        "saves a reply before it charges it",
+        "4",
+        "your code saves the reply",
+        {
+            CHARGE: "        calls = ",
+            "def _save(": "def _save(parts, reply):\n    _keep(parts, reply)\n"
+            "    parts.wallet.charge(reply)\n\n\ndef _keep(",
+        },
+    ),
+    Wrong(
+        "stops at a hundred calls",
+        "5",
+        "after 100 replies",
+        {
+            "while True:": "for _ in range(100):",
+            "\n\ndef _save(": '    return Outcome("budget")\n\n\ndef _save(',
+        },
+    ),
+    Wrong(
+        "empties the journal before it saves a summary",
+        "A",
+        "in one step",
+        {"parts.journal.replace([": "parts.journal.replace([])\n        parts.journal.replace(["},
+    ),
+    Wrong(
+        "hides an error in counting",
+        "A",
+        "`count` raises an APIError",
+        {
+            "    if count(history, parts.tools) <= limit:\n": "    try:\n"
+            "        if count(history, parts.tools) <= limit:\n            return\n"
+            "    except APIError:\n"
+        },
     ),
 ]
