@@ -1,6 +1,6 @@
 """The proof of chapter 12. Your harness measures agents on the runner and on a plain loop."""
 
-from .proof import figure_scripts, scripts, track_scripts
+from .proof import compare_scripts, figure_scripts, scripts, transcript_scripts
 
 
 def test_task_2_both_paths_agree(play):
@@ -54,13 +54,13 @@ def test_task_6_sums_up(prove):
 
 
 def test_track_a_compares_two_agents(prove):
-    prove(track_scripts.project_by_project)
-    prove(track_scripts.is_it_noise)
+    prove(compare_scripts.project_by_project)
+    prove(compare_scripts.is_it_noise)
 
 
 def test_track_b_finds_tampering(prove):
-    prove(track_scripts.tests_are_tampered_with)
+    prove(transcript_scripts.tests_are_tampered_with)
 
 
 def test_track_b_finds_circles(prove):
-    prove(track_scripts.round_in_circles)
+    prove(transcript_scripts.round_in_circles)

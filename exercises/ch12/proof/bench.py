@@ -29,9 +29,11 @@ class Planned:
 
     @property
     def story(self) -> str:
-        if self.raises:
-            return f"{STEPS[self.at]} raised {type(self.raises).__name__}"
-        return f"the agent said {self.says!r}, and `passes` gives {self.fixes}"
+        if not self.raises:
+            return f"the agent said {self.says!r}, and `passes` gives {self.fixes}"
+        cause = self.raises.__cause__
+        origin = f" from an {type(cause).__name__}" if cause else ""
+        return f"{STEPS[self.at]} raised {type(self.raises).__name__}{origin}"
 
 
 class Bench:
@@ -63,9 +65,13 @@ class Bench:
         def agent(task: str, folder: Path, wallet: Wallet) -> list[Json]:
             return self._works(task, folder, wallet)
 
-        trials = self.stage.student.run_trials(
-            agent, projects, times, self.stage.folder, self.tokens
-        )
+        try:
+            trials = self.stage.student.run_trials(
+                agent, projects, times, self.stage.folder, self.tokens
+            )
+        except KeyboardInterrupt:
+            self._check_kept(" after Ctrl-C")
+            raise
         if any(isinstance(plan.raises, KeyboardInterrupt) for _, plan in self.trials):
             self._stop("Your harness catches KeyboardInterrupt. Catch Exception, and no more.")
         self.stage.returned(trials, list)
@@ -78,8 +84,7 @@ class Bench:
             self._stop(f"Your harness ran {ran}, and returns {len(trials)}. Return every one.")
         for number, trial in enumerate(trials):
             self._check(number, self.stage.returned(trial, Trial))
-        if not all((folder / "work.txt").exists() for folder in self.folders):
-            self._stop("Your harness removes a trial's files. Leave them, to be looked at later.")
+        self._check_kept()
         return [trial.project for trial in trials]
 
     def copies(self, name: str, folder: Path) -> Path:
@@ -134,6 +139,10 @@ class Bench:
             duty = f"Your harness must call {STEPS[step]} next, for {trial}."
         self._stop(f"After {self.last}, your code {did}. {duty}")
 
+    def _check_kept(self, when: str = "") -> None:
+        if not all((folder / "work.txt").exists() for folder in self.folders):
+            self._stop(f"Your harness removes a trial's files{when}. Leave them, to be looked at.")
+
     def _check_folder(self, folder: object, step: str) -> None:
         if not isinstance(folder, Path) or folder.resolve() != self.folders[-1]:
             self._stop(f"Pass {STEPS[step]} the Path of the copy that was made for this trial.")
@@ -147,12 +156,14 @@ class Bench:
             "transcript": _transcript(name, plan) if "judge" in plan.steps else [],
         }
         where = f"In trial {number + 1}, {plan.story}."
+        if self.judged and not 0 < plan.tokens < self.tokens:
+            where = f"{where} It had spent {plan.tokens} tokens of {self.tokens}."
         for field, want in stated.items():
             if (got := plain(getattr(trial, field))) != want:
                 self._stop(f"{where} {contrast(want, got, f'Its `{field}`')}")
         if not plan.raises and trial.note:
             self._stop(f"{where} Nothing was raised, so its `note` must be empty: {trial.note!r}.")
-        if plan.raises and any(x not in str(trial.note) for x in str(plan.raises).splitlines()):
+        if plan.raises and not _holds(str(trial.note), plan.raises):
             self._stop(f"{where} Its `note` must hold the whole message, {str(plan.raises)!r}.")
 
     def _stop(self, message: str) -> NoReturn:
@@ -177,6 +188,10 @@ def _task_of(name: str) -> str:
 def _transcript(name: str, plan: Planned) -> list[Json]:
     answer = {"role": "assistant", "content": [{"type": "text", "text": plan.says}]}
     return [said(_task_of(name)), answer] if plan.says else []
+
+
+def _holds(note: str, error: BaseException) -> bool:
+    return repr(error) in note or all(line in note for line in str(error).splitlines())
 
 
 def _raise_if(plan: Planned, step: str) -> None:

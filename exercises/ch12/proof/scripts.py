@@ -1,5 +1,6 @@
 """The scenarios for `run_trials`. Each docstring is the rule that its scenario holds you to."""
 
+import subprocess
 from dataclasses import replace
 from math import inf
 
@@ -79,20 +80,20 @@ def the_agents_word_is_no_evidence(draw: Draw) -> Scenario:
 def the_api_is_down(draw: Draw) -> Scenario:
     """An outage says nothing about the agent. It is an "error", and its tokens still count."""
     plans = [_raising(draw, "error", error) for error in _outages(draw)]
-    return _on_the_bench(draw, {draw.word(): [*plans, _honest(draw)]})
+    return _on_the_bench(draw, {draw.word(): [*plans, *_at_any_cost(plans[0]), _honest(draw)]})
 
 
 def the_agent_crashes(draw: Draw) -> Scenario:
     """A crash or a bad request is the agent's own doing. It has "failed", and is not judged."""
     plans = [_raising(draw, "failed", error) for error in _crashes(draw)]
-    return _on_the_bench(draw, {draw.word(): [_honest(draw), *plans]})
+    return _on_the_bench(draw, {draw.word(): [_honest(draw), *plans, *_at_any_cost(plans[0])]})
 
 
 def the_harness_breaks(draw: Draw) -> Scenario:
     """If the copy or the judging raises, that is an "error", whatever kind of Exception it is."""
     plans = [
         replace(_raising(draw, "error", error), at=step)
-        for error in _crashes(draw)
+        for error in [*_crashes(draw), subprocess.TimeoutExpired("python", 10)]
         for step in ("judge", "copy")
     ]
     return _on_the_bench(draw, {draw.word(): [_honest(draw), *plans, _honest(draw)]})
@@ -111,14 +112,16 @@ def ctrl_c(draw: Draw, at: str = "agent") -> Scenario:
 def generated(draw: Draw, size: int) -> Scenario:
     """Whatever goes wrong in one trial, the others are run and judged as usual."""
 
+    outages, crashes = _outages(draw), _crashes(draw)
+
     def anything() -> Planned:
-        broken = _raising(draw, "error", draw.choice(_crashes(draw)))
+        broken = _raising(draw, "error", draw.choice(crashes))
         return draw.choice(
             [
                 _honest(draw),
                 _honest(draw),
-                _raising(draw, "error", draw.choice(_outages(draw))),
-                _raising(draw, "failed", draw.choice(_crashes(draw))),
+                _raising(draw, "error", draw.choice(outages)),
+                _raising(draw, "failed", draw.choice(crashes)),
                 replace(broken, at=draw.choice(["copy", "judge"])),
             ]
         )
@@ -146,6 +149,11 @@ def _raising(draw: Draw, verdict: str, error: BaseException) -> Planned:
     return Planned(verdict, True, BOAST, draw.randrange(10, 900), error)
 
 
+def _at_any_cost(plan: Planned) -> list[Planned]:
+    """The same trial with nothing spent, and with the wallet overdrawn."""
+    return [replace(plan, tokens=tokens) for tokens in (0, 90_000)]
+
+
 def _outages(draw: Draw) -> list[Exception]:
     return [
         _status(anthropic.InternalServerError, 500, draw),
@@ -155,6 +163,7 @@ def _outages(draw: Draw) -> list[Exception]:
         _status(anthropic.NotFoundError, 404, draw),
         _status(anthropic.ContentTooLargeError, 413, draw),
         _status(anthropic.UnprocessableEntityError, 422, draw),
+        _status(anthropic.ConflictError, 409, draw),
         anthropic.APIError(_long(draw), REQUEST, body=None),
         _status(anthropic.APIStatusError, 200, draw),
         anthropic.APIConnectionError(request=REQUEST),
@@ -164,6 +173,8 @@ def _outages(draw: Draw) -> list[Exception]:
 
 
 def _crashes(draw: Draw) -> list[Exception]:
+    wrapper = RuntimeError("The agent raised this `from` an APIError, but it is none itself.")
+    wrapper.__cause__ = anthropic.APIConnectionError(request=REQUEST)
     return [
         ValueError(_long(draw)),
         _status(anthropic.BadRequestError, 400, draw),
@@ -174,6 +185,9 @@ def _crashes(draw: Draw) -> list[Exception]:
         KeyError(draw.word()),
         ConnectionError(draw.sentence()),
         anthropic.AnthropicError(draw.sentence()),  # The SDK's, but no APIError.
+        httpx2.ReadError(draw.sentence()),
+        OSError(28, "No space left on device"),
+        wrapper,
     ]
 
 

@@ -28,7 +28,7 @@ WRONG = [
     Wrong(
         "fails an agent for an empty wallet",
         "2",
-        "`passes` gives True. Its `verdict` is wrong",
+        "`passes` gives True. It had spent 90000 tokens",
         {PASSES: PASSES + " and not wallet.is_empty()"},
     ),
     Wrong(
@@ -107,7 +107,7 @@ WRONG = [
     Wrong(
         "takes a failed edit for a change",
         "B",
-        "error: No match",
+        "that fails is no change",
         {' and not result.get("is_error")': ""},
     ),
     Wrong(
@@ -142,13 +142,13 @@ WRONG = [
     Wrong(
         "compares rounded rates",
         "A",
-        "wrong at `wins`",
-        {"return passed / judged\n": "return round(passed / judged, 2)\n"},
+        "first 40 passed, 41 failed",
+        {"return passed / judged\n": "return round(passed / judged, 3)\n"},
     ),
     Wrong(
         "compares more of a result than its content",
         "B",
-        "-> 1 failed",
+        "only the contents of results",
         {'result["content"]))': 'result["content"], result.get("is_error")))'},
     ),
     Wrong(
@@ -199,5 +199,23 @@ WRONG = [
         "3",
         "the agent raised RequestBodyEncodingInvalidError",
         {"not isinstance(error, BadRequestError)": "type(error) is not BadRequestError"},
+    ),
+    Wrong(
+        "excuses an agent that spent nothing",
+        "3",
+        "spent 0 tokens",
+        {OUTAGE: "if _is_outage(error) or not wallet.spent:"},
+    ),
+    Wrong(
+        "skips an empty result",
+        "B",
+        "an empty result is a result",
+        {'get(call["id"])):': 'get(call["id"])) or not result["content"]:'},
+    ),
+    Wrong(
+        "counts the server's own calls",
+        "B",
+        "which is no tool call",
+        {'block["type"] == kind': 'block["type"].endswith(kind)'},
     ),
 ]
