@@ -42,8 +42,13 @@ def a_long_turn(draw: Draw) -> Scenario:
             heard.append(reasons[len(heard)])
             return _reply(len(heard), heard[-1])
 
-        wallet = Wallet(len(reasons))
-        parts = Parts(ask, TOOLS, lambda *call: True, wallet, MemoryJournal(), stage.show)
+        def prepare(parts: Parts) -> None:
+            """Only the last few calls pile up, since a long journal is slow under the grader."""
+            if len(heard) < len(reasons) - 6:
+                journal.replace([said("Go on and on.")])
+
+        wallet, journal = Wallet(len(reasons)), MemoryJournal()
+        parts = Parts(ask, TOOLS, lambda *call: True, wallet, journal, stage.show, prepare)
         ending = stage.returned(stage.student.turn(parts, "Go on and on."), Outcome).ending
         if heard != reasons or ending != "budget":
             counts = ", ".join(f"{heard.count(each)} {each}" for each in dict.fromkeys(heard))
