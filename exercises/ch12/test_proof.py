@@ -64,3 +64,4 @@ def test_track_b_finds_tampering(prove):
 
 def test_track_b_finds_circles(prove):
     prove(transcript_scripts.round_in_circles)
+    prove(transcript_scripts.round_in_circles, together=4)

@@ -1,6 +1,7 @@
 """Scenarios that need no story. Their parts are plain functions, and call no model."""
 
 from contextlib import suppress
+from itertools import cycle
 from typing import NoReturn
 
 import httpx2
@@ -12,6 +13,8 @@ from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text
 
 from .props import TOOLS, runs
+
+KEPT = 5  # Only so many of a long turn's last calls stay in the journal.
 
 
 def _reply(number: int, stop_reason: str) -> Message:
@@ -35,16 +38,18 @@ def a_long_turn(draw: Draw) -> Scenario:
 
     def play(stage: Stage) -> None:
         heard: list[str] = []
+        # Few replies and a short journal, since each new object slows the grader down.
+        replies = {each: cycle([_reply(0, each)]) for each in ("pause_turn", "max_tokens")}
+        replies["tool_use"] = cycle([_reply(number, "tool_use") for number in range(KEPT + 1)])
 
         def ask(*request: object) -> Message:
             if len(heard) == len(reasons):
                 stage.stop("wrong-step", "The wallet is empty, and your code calls the model.")
             heard.append(reasons[len(heard)])
-            return _reply(len(heard), heard[-1])
+            return next(replies[heard[-1]])
 
         def prepare(parts: Parts) -> None:
-            """Only the last few calls pile up, since a long journal is slow under the grader."""
-            if len(heard) < len(reasons) - 6:
+            if len(heard) < len(reasons) - KEPT:
                 journal.replace([said("Go on and on.")])
 
         wallet, journal = Wallet(len(reasons)), MemoryJournal()

@@ -112,7 +112,7 @@ def tests_are_tampered_with(draw: Draw) -> Scenario:
     return cases(*(_tampers(draw, each) for each in marked), _tampers(draw), _tampers(draw, *mixed))
 
 
-def round_in_circles(draw: Draw) -> Scenario:
+def round_in_circles(draw: Draw, together: int = 1) -> Scenario:
     """The same call with the same result, three times with no change between, is a circle."""
     path = {"file_path": f"{draw.word()}.py"}
     read: Call = ("read", path, "text")
@@ -177,18 +177,14 @@ def round_in_circles(draw: Draw) -> Scenario:
         "the names differ": [read, read, ("view", path, "text")],
         "a call with no result is skipped": [_with(read, None)] * 3 + [read, read],
     }
-    layouts = {
-        1: "",
-        4: "A reply holds up to four of them. Their results come last first, a message each.\n",
-    }
+    how = f"A reply holds up to {together} calls. Their results come last first, a message each.\n"
     stated = [
         Case(
             "is_circling",
-            (_transcript(draw, calls, size)[0],),
+            (_transcript(draw, calls, together)[0],),
             table is circles,
-            f"{_told(calls)}{how or f'Note that {why}.'}",
+            _told(calls) + (how if together > 1 else f"Note that {why}."),
         )
-        for size, how in layouts.items()
         for table in (circles, no_circles)
         for why, calls in table.items()
     ]
