@@ -11,6 +11,7 @@ def test_task_1_both_paths_agree(play):
 
 def test_task_1_returns_the_text_of_the_reply(prove):
     prove(scripts.a_long_question)
+    prove(scripts.a_reply_with_no_text)
     for said in ("0", "quit", "/clear"):
         prove(scripts.a_short_message, said=said)
 

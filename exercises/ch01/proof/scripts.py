@@ -72,6 +72,17 @@ def a_short_message(draw: Draw, said: str = "0") -> Scenario:
     return diagnosed(play=user_says(said), replies=[reply(text(answer))], expect=answer)
 
 
+def a_reply_with_no_text(draw: Draw) -> Scenario:
+    """A reply with no text block has the text "". Only blank input gives None."""
+    question, _ = exchange(draw)
+
+    def play(stage: Stage) -> object:
+        answer = Chat(stage).say(question)
+        return "" if answer == NO_ANSWER else answer  # `turn` may always be careful.
+
+    return diagnosed(play=play, replies=[reply(thinking("Hmm."))], expect="")
+
+
 def blank_input(draw: Draw) -> Scenario:
     """Text that is empty or only white space makes no call, saves nothing, and returns None."""
     question, answer = exchange(draw)
@@ -165,10 +176,11 @@ def blocks_of_every_kind(draw: Draw) -> Scenario:
     question, answer = exchange(draw)
     first = reply(thinking(), redacted_thinking(), text("Well. "), thinking("Yes."), text(answer))
     unusual = reply(thinking("Again."), {"type": "container_upload", "file_id": "f1"}, text(answer))
+    twice = reply(text(answer), text(answer))
     return diagnosed(
         play=user_says(*[question] * 4, saved=True, restart=False),
-        replies=[first, unusual, reply(text(answer)), reply(text(answer))],
-        expect=[f"Well. {answer}", *[answer] * 3],
+        replies=[first, unusual, twice, twice],
+        expect=[f"Well. {answer}", answer, *[answer * 2] * 2],
     )
 
 
@@ -225,10 +237,10 @@ def failure_after_failure(draw: Draw) -> Scenario:
 
 
 def an_error_in_mid_stream(draw: Draw) -> Scenario:
-    """A reply is saved only once it is complete. An API error rises to the caller."""
+    """A reply is saved only once it is complete. An API error rises, and is not shown."""
     question, answer = exchange(draw)
     return diagnosed(
-        play=user_says(question, "Go on.", saved=True, early=True),
+        play=user_says(question, "Go on.", shown=True, saved=True, early=True),
         replies=[error_event(say(answer)), say(answer)],
         expect=[FAILED, answer],
     )

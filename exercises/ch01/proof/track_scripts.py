@@ -27,6 +27,7 @@ from .talks import (
     times_table,
     user_says,
 )
+from .terminal import text_events
 
 OLDER = b"from an earlier crash"
 
@@ -145,11 +146,21 @@ def crash_after_crash(draw: Draw) -> Scenario:
     )
 
 
+def shows_nothing_else(run: Run) -> Finding | None:
+    arrived = "".join(piece for call in run.calls for _, piece in text_events(call))
+    shown = "".join(str(each.value) for each in run.shown)
+    if arrived.startswith(shown):
+        return None
+    what = "`show` gets the reply's text and nothing else, even with NoAnswer. What is shown"
+    return Finding("wrong-shown", contrast(arrived, shown, what))
+
+
 def no_answer(draw: Draw, broken: Reply) -> Scenario:
     return Scenario(
-        play=user_says(exchange(draw)[0], saved=True, careful=True),
+        play=user_says(exchange(draw)[0], shown=True, saved=True, careful=True),
         replies=[broken],
         expect=NO_ANSWER,
+        facts=[shows_nothing_else],
         compare="prefix",
         diagnoses=CAREFUL,
     )

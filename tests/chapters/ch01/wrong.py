@@ -389,6 +389,19 @@ WRONG = [
         "With --print, every line",
         {"if options.print_events:": "if options.print_events and stdin.isatty():"},
     ),
+    Wrong(
+        "shows that there was no answer",
+        "A",
+        "nothing else",
+        {'raise NoAnswer("The reply': 'show("[cut]"); raise NoAnswer("The reply'},
+    ),
+    Wrong("no text is None", "1", "got None", {"return answer": "return answer or None"}),
+    Wrong(
+        "saves no block twice",
+        "3",
+        "lost its text block",
+        {BLOCKS: "[b.to_dict() for n, b in enumerate(blocks) if b not in blocks[:n]]"},
+    ),
     Noted(
         "saves only the words of a text block",
         "4",
