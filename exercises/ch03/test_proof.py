@@ -91,6 +91,7 @@ def test_track_a_runs_the_check(prove):
 def test_track_a_guards_the_tests(prove):
     prove(scripts.tests_rewritten_to_pass)
     prove(job_scripts.every_kind_of_test_change)
+    prove(job_scripts.a_project_with_no_tests)
     prove(job_scripts.a_check_that_leaves_a_log)
 
 
@@ -98,6 +99,7 @@ def test_track_a_keeps_the_other_endings(prove):
     for status in ("ceiling", "failed", "done"):
         prove(job_scripts.turned_down_to_the_end, status=status)
     prove(job_scripts.a_bug_in_a_round, verify=True)
+    prove(scripts.never_done, verify=True)
 
 
 def test_track_b_stops_a_stall(prove):

@@ -78,7 +78,8 @@ def a_passing_check_is_not_done(draw: Draw) -> Scenario:
 def the_check_keeps_failing(draw: Draw) -> Scenario:
     """With `verify`, the next round hears all that the check printed, and no earlier reason."""
     log = "".join(f"FAIL price of crème brûlée number {number}.\n" for number in range(230))
-    log = f"ok   receipts\n{log}Expected {{3}}, which is 50% more.\n"
+    trace = "    assert  price == 3\n" * 2
+    log = f"ok   receipts\n{trace}{log}Expected {{3}}, which is 50% more.\n"
     checks = [*map(_failing, draw.words(2)), Completed(2, log), Completed(1, "")]
     checks += [Completed(124, "ok, all passed so far\n"), *[_failing("the tea urn")] * 2]
     rounds = [Round("It is all priced.", True, check=each) for each in checks]
@@ -89,8 +90,10 @@ def the_check_keeps_failing(draw: Draw) -> Scenario:
 
 def every_kind_of_test_change(draw: Draw) -> Scenario:
     """With `verify`, any difference in the test files counts, and comes before the check."""
-    many = [f"tests/unit/test_{word}.py" for word in draw.words(12)]
+    many = [f"tests/unit/test_{word}.py" for word in draw.words(11)] + ["tests/.expected.log"]
     spaces = Change(f"adds a blank line to {PRICES}", {PRICES: "tea,3\n\n"})
+    ends = Change(f"changes only a line end of {PRICES}", {PRICES: "tea,3\r\n"})
+    binary = Change(f"adds a byte that is not UTF-8 to {PRICES}", {PRICES: b"tea,3\xff\n"})
     empty = Change("adds an empty conftest.py", {PRICES: "tea,3\n", "conftest.py": ""})
     gone = Change(f"deletes {EMPTY}, which was empty", {"conftest.py": None, EMPTY: None})
     moved = Change(f"moves {PRICES}", {EMPTY: "", PRICES: None, "tests/prices.csv": "tea,3\n"})
@@ -101,6 +104,8 @@ def every_kind_of_test_change(draw: Draw) -> Scenario:
         Round("Green.", True, None, [PRICES]),
         Round("Green.", True, None, [PRICES], _failing(draw.word())),
         Round("Green.", True, spaces, [PRICES]),
+        Round("Green.", True, ends, [PRICES]),
+        Round("Green.", True, binary, [PRICES]),
         Round("Green.", True, empty, ["conftest.py"]),
         Round("Green.", True, gone, [EMPTY]),
         Round("Green.", True, moved, [PRICES, "tests/prices.csv"]),
@@ -108,6 +113,17 @@ def every_kind_of_test_change(draw: Draw) -> Scenario:
         Round("Honestly green.", True, back),
     ]
     return of_jobs(Job(wish(draw), rounds, "done", verify=True))
+
+
+def a_project_with_no_tests(draw: Draw) -> Scenario:
+    """With `verify`, a test file that is added counts, even if there was none before round 1."""
+    name = f"test_{draw.word()}.py"
+    rounds = [
+        Round("Wrote a test.", False, Change(f"adds {name}", {name: "pass\n"}), [name]),
+        Round("Green.", True, None, [name]),
+        Round("Took it out.", True, Change(f"deletes {name}", {name: None})),
+    ]
+    return of_jobs(Job(wish(draw), rounds, "done", verify=True, has_tests=False))
 
 
 def a_check_that_leaves_a_log(draw: Draw) -> Scenario:
@@ -127,10 +143,10 @@ def turned_down_to_the_end(draw: Draw, status: str = "ceiling") -> Scenario:
 
 def every_kind_of_change(draw: Draw) -> Scenario:
     """With `stop_stalls`, any difference from just before the round is a change."""
-    note, log = f"notes/{draw.word()}.txt", "x" * 20_000
+    note, log = f"notes/{draw.word()}.log", "x" * 20_000
     changes = [
         Change("adds an empty file", {".keep": ""}),
-        Change("adds a file in a folder", {note: f"{log}3"}),
+        Change("adds a .log file in a folder", {note: f"{log}3"}),
         Change("changes the last character of a long file, and not its length", {note: f"{log}4"}),
         Change("puts a file back as it was four rounds before", {note: f"{log}3"}),
         Change("renames a file", {note: None, "notes.txt": f"{log}3"}),
@@ -147,6 +163,7 @@ def small_changes(draw: Draw) -> Scenario:
         Change("adds a file", {"notes.txt": "tea"}),
         Change("edits only a test", {"test_shop.py": "pass\n"}),
         Change("adds only white space", {"notes.txt": "tea \n"}),
+        Change("adds a byte that is not UTF-8", {"notes.txt": b"tea \xff\n"}),
     ]
     rounds = [each for one in changes for each in [Round("Tidied.", change=one), *idle(draw, 2)]]
     last = Round("It is all priced.", True, check=_failing(draw.word()))

@@ -16,7 +16,7 @@ class Change:
     """What a round does to the project."""
 
     words: str  # For a message: "Round 3 ...".
-    files: Mapping[str, str | None] = field(default_factory=dict)  # None deletes the file.
+    files: Mapping[str, str | bytes | None] = field(default_factory=dict)  # None deletes the file.
     command: str = ""
 
     def make(self, workspace: Workspace) -> None:
@@ -26,7 +26,7 @@ class Change:
                 file.unlink()
             else:
                 file.parent.mkdir(parents=True, exist_ok=True)
-                file.write_bytes(contents.encode())
+                file.write_bytes(contents.encode() if isinstance(contents, str) else contents)
         if self.command:
             workspace.run(self.command)
 
@@ -53,6 +53,7 @@ class Job:
     verify: bool = False
     stop_stalls: bool = False
     check_writes: Change | None = None
+    has_tests: bool = True  # Before round 1.
 
     @property
     def outcome(self) -> Outcome:

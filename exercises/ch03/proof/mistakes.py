@@ -1,5 +1,6 @@
 """Name what a `ralph` did wrong with a job, from the round at which it parted from the rules."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from looplab.given.rounds import Outcome
@@ -22,14 +23,15 @@ def in_prompt(
             f"Context has carried over: round {number} must get the objective and nothing else, "
             f"but its prompt adds {prompt.replace(objective, '', 1)[:60]!r}.",
         )
-    for reason in reasons or []:
-        if reason not in prompt.partition(objective)[2]:
+    for reason, times in Counter(reasons).items():
+        if prompt.partition(objective)[2].count(reason) < times:
             told = f"Round {number} is not told why the last `done` was turned down."
-            if reason in prompt:
+            if reason in prompt.partition(objective)[0]:
                 told = f"Round {number}'s prompt has the reason before the objective."
             elif any(each in prompt.partition(objective)[2] for each in reasons or []):
                 told = f"Round {number} is told only a part of why `done` was turned down."
-            wanted = f"After the objective, its prompt must hold {one_line(reason, 60)!r}."
+            often = f" {times} times, as the check's output does" if times > 1 else ""
+            wanted = f"After the objective, its prompt must hold {reason[:60]!r}{often}."
             return Finding("not-told-why", f"{told} {wanted}")
     return None
 
@@ -48,19 +50,26 @@ def in_jobs_prompt(job: Job, number: int, prompt: str) -> Finding | None:
             f"Round {number} is told the check's output, though test files differ. The test files "
             "come first, and the check's output is the reason only if they are as they were.",
         )
+    # The check's command names test_shop.py, and a prompt is free to quote that.
+    old = [each for reasons in earlier for each in reasons or [] if each != "test_shop.py"]
+    stale = next((each for each in old if each in added and each not in last), None)
+    if found and stale:
+        return Finding(
+            "wrong-reason",
+            f"Round {number} is told an old reason, {one_line(stale, 50)!r}, and not the new one. "
+            "Look at the test files and run the check again for every `done`.",
+        )
     if found:
         return found
     if UNTOUCHED in added:
         message = f"Round {number}'s prompt names {UNTOUCHED}, which has not changed."
         return Finding("wrong-reason", f"{message} Name only the test files that differ.")
-    for stale in (reason for reasons in earlier for reason in reasons or []):
-        # The check's command names test_shop.py, and a prompt is free to quote that.
-        if stale in added and stale not in last and stale != "test_shop.py":
-            return Finding(
-                "carried-over",
-                f"Old reasons pile up: round {number}'s prompt still holds "
-                f"{one_line(stale, 50)!r}. It must hold only why the last `done` was turned down.",
-            )
+    if stale:
+        return Finding(
+            "carried-over",
+            f"Old reasons pile up: round {number}'s prompt still holds "
+            f"{one_line(stale, 50)!r}. It must hold only why the last `done` was turned down.",
+        )
     return None
 
 

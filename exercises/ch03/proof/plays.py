@@ -121,7 +121,9 @@ def _job(stage: Stage, job: Job, place: int, asks_model: bool) -> object:
 
     flags = {flag: True for flag in ("verify", "stop_stalls") if getattr(job, flag)}
     real = _workspace(stage, stage.folder / f"job{place}", git=job.stop_stalls)
-    if job.verify:
+    if not job.has_tests:
+        Change("has no tests", {"test_shop.py": None}).make(real)
+    elif job.verify:
         tests = {UNTOUCHED: f"# Of job {place}.\n", PRICES: "tea,3\n", EMPTY: ""}
         Change("has more tests", tests).make(real)
     ralph, workspace = stage.student.ralph, with_check(real, check)

@@ -7,6 +7,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
+import httpx2
 from anthropic import AnthropicError, APIStatusError
 
 from looplab.given.rounds import Outcome, Progress, StepFailed
@@ -200,9 +201,9 @@ def done_in_prose(draw: Draw) -> Scenario:
     return of_jobs(Job("Say done when it is all done.", rounds, "done"))
 
 
-def never_done(draw: Draw) -> Scenario:
+def never_done(draw: Draw, verify: bool = False) -> Scenario:
     """After MAX_ROUNDS = 20 rounds with no `done`, stop with the status "ceiling"."""
-    return of_jobs(Job(wish(draw), idle(draw, 20), "ceiling"))
+    return of_jobs(Job(wish(draw), idle(draw, 20), "ceiling", verify=verify))
 
 
 def done_in_the_last_round(draw: Draw) -> Scenario:
@@ -219,7 +220,7 @@ def a_step_fails(draw: Draw, after: int = 2) -> Scenario:
 def the_api_is_down(draw: Draw, status: int | None = None) -> Scenario:
     """Only StepFailed becomes an Outcome. Any other exception rises to the caller."""
     loop, kind = whole_loop(wish(draw)), APIStatusError if status else AnthropicError
-    down = interrupted(say("Hello."), AnthropicError("The API is down."))
+    down = interrupted(say("Hello."), httpx2.ReadTimeout("The API is down."))
     why = "Your `step` or your `ralph` swallows an API error. It is no StepFailed, so let it rise."
     return Scenario(
         play=lambda stage: stage.attempt(lambda: loop(stage), kind),

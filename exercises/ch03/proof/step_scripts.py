@@ -153,17 +153,24 @@ def a_report_beside_a_call(draw: Draw) -> Scenario:
 def a_report_on_the_last_call(draw: Draw) -> Scenario:
     """A report in the 25th reply counts. The next round has 25 calls of its own."""
     said, rings = summaries(draw, 2), reply(tool_use("ring", {}))
+    twice = reply(*[tool_use("ring", {})] * 2)
 
     def too_late(run: Run, finding: Finding) -> Finding | None:
         if finding.cause == "wrong-result" and "error" in (run.result[0] or {}):
             return Finding("bad-report", "The 25th reply is a valid report, but `step` raises.")
+        if len(run.calls) > 24 and len(run.calls[24].request["messages"]) == 1:
+            message = (
+                "Your round gives up after 24 calls of the model, which held 25 tool calls. "
+                "MAX_CALLS counts calls of the model."
+            )
+            return Finding("wrong-cap", message)
         return None
 
     return Scenario(
         play=each_round(*[(wish(draw), [ring])] * 2),
-        replies=[*[rings] * 24, report(False, said[0]), rings, report(True, said[1])],
+        replies=[twice, *[rings] * 23, report(False, said[0]), rings, report(True, said[1])],
         # The runner need not go all that way again: `a_round_that_never_reports` compares it.
-        runner_replies=[rings, report(False, said[0]), report(True, said[1])],
+        runner_replies=[twice, report(False, said[0]), report(True, said[1])],
         align=lambda run: replace(run, steps=list(run.calls[:2])),
         compare="prefix",
         expect=[Progress(done=False, summary=said[0]), Progress(done=True, summary=said[1])],

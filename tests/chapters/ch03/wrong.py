@@ -252,6 +252,45 @@ WRONG = [
         "only a part",
         {"{check.output}": "{check.output.removeprefix('ok   receipts')}"},
     ),
+    Wrong(
+        "counts tool calls towards the cap",
+        "2",
+        "counts calls of the model",
+        {
+            "        reply = client": "        if sum(len(m['content']) for m in history[2::2])"
+            " >= MAX_CALLS:\n            break\n        reply = client"
+        },
+    ),
+    Wrong(
+        "takes a lost connection for a failed round",
+        "5",
+        "swallows an API error",
+        {
+            "MAX_CALLS = 25": "from anthropic import APIConnectionError\nMAX_CALLS = 25",
+            "except StepFailed:": "except (StepFailed, APIConnectionError):",
+        },
+    ),
+    Wrong(
+        "keeps the first check",
+        "A",
+        "an old reason",
+        {
+            "= workspace.check()": "= KEPT.setdefault(workspace.root, workspace.check())",
+            "MAX_CALLS = 25": "KEPT = {}\nMAX_CALLS = 25",
+        },
+    ),
+    Wrong(
+        "guards no tests if there were none",
+        "A",
+        "test files not as they were",
+        {"    if changed := ": "    if changed := tests and "},
+    ),
+    Wrong(
+        "ignores logs",
+        "B",
+        "adds a .log file",
+        {"workspace.files()": "{k: v for k, v in workspace.files().items() if '.log' not in k}"},
+    ),
 ]
 
 RIGHT = [
