@@ -32,6 +32,7 @@ def test_task_2_repairs_nothing_else(prove):
     prove(query_scripts.the_loop_fails)
     prove(query_scripts.the_loop_fails, how="refusal", repairs_first=1)
     prove(query_scripts.the_loop_fails, how="cancel")
+    prove(query_scripts.nothing_to_repair)
 
 
 def test_task_3_tells_the_endings_apart(prove):

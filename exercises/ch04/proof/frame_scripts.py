@@ -3,9 +3,13 @@
 The model has no part in these. Each body looks at the current frame, and ends in a chosen way.
 """
 
+from asyncio import CancelledError
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
+
+from anthropic import APIConnectionError
+from httpx2 import Request
 
 from looplab.given import MODEL, Usage
 from looplab.given.frames import CURRENT, Frame, Settings, session
@@ -27,11 +31,14 @@ from .plays import (
 )
 
 BUGS = (
-    *(ValueError, KeyError, TypeError, AttributeError, NameError, OSError),
-    *(RuntimeError, AssertionError, RecursionError, SystemExit, CtrlC),
+    *(ValueError, KeyError, TypeError, AttributeError, NameError, TimeoutError),
+    *(RuntimeError, AssertionError, RecursionError, SystemExit, CancelledError, CtrlC),
 )
 # A wrapper's helpers may well have parameters of these names.
-KEYWORDS = ("system", "tools", "function", "fn", "func", "frame", "args")
+KEYWORDS = (
+    *("system", "tools", "function", "fn", "func", "frame", "args"),
+    *("model", "repairs", "max_calls", "settings", "caller", "kwargs", "name"),
+)
 
 
 @dataclass
@@ -92,7 +99,7 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
 
         for number, (kind, (make, _)) in enumerate(kinds.items()):
             made = [make() for _ in range(4)]
-            names = (KEYWORDS[number], KEYWORDS[number - 1])
+            names = KEYWORDS[number :: len(kinds)]
             result = meddle(kind, *made[:2], **dict(zip(names, made[2:], strict=True)))
             if any(each != make() for each in made):
                 message = f"The body changed its caller's value, {kind}. Pass deep copies."
@@ -100,10 +107,17 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
             require("lost-argument", "The count of the body's arguments", Success(4), result)
 
         @student.subagent()
-        def ignore(value: Any) -> None: ...
+        def empty(value: Any) -> None:
+            value.clear()
 
-        caller = CURRENT.get()
-        stage.attempt(lambda: ignore(letter for letter in word), Exception)
+        caller, awkward = CURRENT.get(), [word, (letter for letter in word)]
+        stage.attempt(lambda: empty(awkward), Exception)
+        if not awkward:
+            fail(
+                "shared-argument",
+                "`deepcopy` raised, since a list held a generator. Your code then gave the body "
+                "the caller's own list, and the body changed it. Let that error rise.",
+            )
         if CURRENT.get() is not caller:
             fail(
                 "frame-not-restored",
@@ -155,6 +169,7 @@ def every_kind_of_value(draw: Draw) -> Scenario:
         *[(int, "7"), (int, True), (int, 1.0), (int, None), (str, None), (str, 0), (None, 0)],
         *[(list[int], (1,)), (list[int], [*[1] * 50, "2"]), (dict[str, int], {"a": "1"})],
         *[(Count, "1"), (Literal["yes"], "no"), (str, Success("a")), (str, Cancelled())],
+        *[(int | None, "7"), (bool, 1)],
     ]
 
     def program(student: Student, stage: Stage) -> None:
@@ -182,6 +197,7 @@ def every_kind_of_exception(draw: Draw) -> Scenario:
         *((CallFailed(kind, detail), Failure(kind)) for kind in kinds),
         (Cancel(), Cancelled()),
         *((bug(), Stage.raised(bug)) for bug in BUGS),
+        (APIConnectionError(request=Request("POST", "/")), Stage.raised(APIConnectionError)),
     ]
 
     def program(student: Student, stage: Stage) -> None:

@@ -7,6 +7,10 @@ from looplab.proof import Finding, Run
 from looplab.scripted import blocks_in, words_in
 
 Diagnosis = Callable[[Run, Finding], Finding | None]
+IN_QUOTES = (
+    'A return annotation can be in quotes, as in `-> "Count"`. Your `subagent` takes it as it is '
+    "written, and so gets a string. `get_type_hints` turns it into the type."
+)
 
 
 def about(causes: str, fact: str) -> Diagnosis:
@@ -39,11 +43,7 @@ def not_unwrapped(run: Run, finding: Finding) -> Finding | None:
 def raw_annotation(run: Run, finding: Finding) -> Finding | None:
     if "is not fully defined" not in finding.message:
         return None
-    return Finding(
-        "raw-annotation",
-        'A subagent fn has its return annotation in quotes, as in `-> "Count"`, and your '
-        "`subagent` gives that string to pydantic. `get_type_hints` turns it into the type.",
-    )
+    return Finding("raw-annotation", IN_QUOTES)
 
 
 # For code that defines and calls subagent fns.
@@ -86,6 +86,18 @@ def reused_prompt(run: Run, finding: Finding) -> Finding | None:
         return None
     advice = "Starting over would run the tools again. Add `repair_message(error)` and go on."
     return replace(finding, message=f"{finding.message}\n{advice}")
+
+
+def lenient_after_a_repair(run: Run, finding: Finding) -> Finding | None:
+    """For a scenario of one query, none of whose answers is valid."""
+    if not isinstance(run.result, dict) or "count" not in run.result:
+        return None
+    taken = words_in((run.calls[-1].reply or {})["content"])
+    message = (
+        f"After a repair, `query` took the answer {taken}, which is not strictly a Count. "
+        "Validate every attempt with `strict=True`."
+    )
+    return Finding("no-repair", message)
 
 
 def after_a_bad_answer(flaw: str) -> Diagnosis:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from looplab.given import Usage
 from looplab.given.frames import Frame, session
 from looplab.given.results import CallFailed, Cancel, Cancelled, Failure, Success, unwrap
 from looplab.given.rounds import Outcome, Progress
@@ -60,16 +61,21 @@ def ralph_twice(draw: Draw) -> Scenario:
 def ralph_sets_nothing_else(draw: Draw) -> Scenario:
     """Ralph's step sets only `system` and `tools`. The objective and summary pass unchanged."""
     objective, summary = f" Find the {draw.word()}.\n", " Not done? Found it.\n" * 100
+    bill = Usage(*draw.usage().values())
 
     def program(student: Student, stage: Stage) -> object:
         def loop(frame: Frame, output_config: object) -> str:
             _inherits(frame, "A round", LIMITS)
             require("no-format", "A round's format", format_of(Progress), output_config)
             require("wrong-prompt", "A round's list of prompts", [objective], _prompts(frame))
+            frame.usage += bill
             return json.dumps({"done": True, "summary": summary})
 
-        with session(stage.client, loop, **LIMITS):
-            return student.ralph(objective, [])
+        with session(stage.client, loop, **LIMITS) as caller:
+            outcome = student.ralph(objective, [])
+        what = "A round is a subagent call, so its caller pays. The usage of `ralph`'s caller"
+        require("wrong-usage", what, bill, caller.usage)
+        return outcome
 
     return without_the_model(program, Outcome("done", 1, [summary]))
 
@@ -81,6 +87,7 @@ def a_late_round_raises(draw: Draw) -> Scenario:
         (20, CallFailed("query"), Outcome("failed", 20, [said] * 19)),
         (20, Cancel(), Stage.raised(Cancel)),
         (2, CallFailed("depth"), Outcome("failed", 2, [said])),
+        (1, CallFailed("cycle"), Outcome("failed", 1, [])),
         (2, KeyError("shelf"), Stage.raised(KeyError)),
     ]
 
@@ -127,6 +134,7 @@ WAYS_TO_GO: dict[str, tuple[list[str | Failure | Cancelled], object]] = {
     "no draft is approved": ([*[DRAFT, NO] * 5, "Hi."], Success(Refined("Hi.", False))),
     "the first draft fails": ([Failure("query")], Failure("query")),
     "a revision fails": ([DRAFT, NO, Failure("query")], Failure("query")),
+    "the last revision fails": ([*[DRAFT, NO] * 5, Failure("query")], Failure("query")),
     "the second review fails": ([DRAFT, NO, "Hi.", Failure("invalid")], Failure("invalid")),
     "a review is cancelled": ([DRAFT, Cancelled()], Cancelled()),
 }
@@ -190,7 +198,10 @@ def file_name() -> "FileName":
 
 @subagent()
 def work(kind: str, times: int = 1) -> Any:
-    """Speak for {name}."""
+    """Speak for {name}.
+
+    Be brief.
+    """
     if kind in ("fail", "cancel"):
         raise CallFailed("invalid") if kind == "fail" else Cancel
     values = dict(name=file_name().value, none=None, yes=True, words='"é"\\n' * times, empty=[])
@@ -201,7 +212,7 @@ def work(kind: str, times: int = 1) -> Any:
 
 def a_folder_of_workers(draw: Draw) -> Scenario:
     """Each `.py` file in the folder is a worker, whose tool runs its own `work` and gives JSON."""
-    stems = ["happy", "_draft", "Test-2", f"find-a-{draw.word()}"]
+    stems = ["happy", "__init__", "Test-2.old", f"find-a-{draw.word()}"]
     names = [stem.replace("-", "_") for stem in stems]
 
     def program(student: Student, stage: Stage) -> object:
@@ -239,7 +250,7 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
     definition = worker.tool.to_dict()
     has = [
         definition["name"],
-        definition.get("description"),
+        " ".join(definition.get("description", "").split()),
         [*definition["input_schema"].get("properties", [])],
     ]
     if not {"args", "kwargs"}.isdisjoint(has[2]):
@@ -249,7 +260,11 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
             "wrappers need `wraps`: the tool's, and the one in `subagent`.",
         )
     what = "A tool needs its worker's name, and the docstring and parameters of `work`. The list"
-    require("worker-tool", what, [name, f"Speak for {file}.", ["kind", "times"]], has)
+    require("worker-tool", what, [name, f"Speak for {file}. Be brief.", ["kind", "times"]], has)
+    schema = definition["input_schema"]
+    has = [schema["properties"]["times"].get("type"), schema.get("required")]
+    what = "`work` takes `kind: str, times: int = 1`. The tool's [type of `times`, required names]"
+    require("worker-tool", what, ["integer", ["kind"]], has)
     if (spoke := through_tool(kind="name")) != file and str(spoke).endswith(".py"):
         fail(
             "late-binding",
@@ -262,6 +277,8 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
     for kind, want in [*cases, ("words", '"é"\n' * 3000), ("records", records)]:
         what = f"The tool must answer with the call's value, as JSON. For {want!r:.20}, its answer"
         require("worker-tool", what, want, through_tool(kind=kind, times=3000))
+    what = "The tool must pass on every argument, even `times=0`. Its answer"
+    require("worker-tool", what, "", through_tool(kind="words", times=0))
     what = "A call failed, so its tool must raise. What the tool did"
     require("worker-tool", what, Stage.raised(Exception), through_tool(kind="fail"))
     what = "A call was cancelled, so its tool must let Cancel rise. What the tool did"

@@ -6,14 +6,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from looplab.given.frames import CURRENT
+from looplab.given.frames import CURRENT, Frame, session
 from looplab.given.results import CallFailed, Cancel, Failure, Success
 from looplab.given.subagents import format_of
 from looplab.proof import Draw, Fact, Finding, Run, Scenario, Sent, Stage
 from looplab.scripted import HttpError, Reply, reply, say, text, thinking, tool_use
 
 from .mistakes import bare_repair
-from .plays import Count, Student, answer, ask_user, fail, in_session, require
+from .plays import Count, Student, answer, ask_user, fail, in_session, require, without_the_model
 from .scripts import counting, how_many, repair_of
 
 
@@ -97,7 +97,7 @@ def _took_the_fence(run: Run, finding: Finding) -> Finding | None:
 
 def many_repairs(draw: Draw) -> Scenario:
     """`repairs` may be any number, and the same mistake gets the same repair each time."""
-    question, bad = how_many(draw), answer(count="many")
+    question, bad = how_many(draw), answer(count=None)
     said = [question, *[repair_of(bad)] * 6]
 
     def program(student: Student, stage: Stage) -> object:
@@ -117,6 +117,44 @@ def many_repairs(draw: Draw) -> Scenario:
         expect="Sorry.",
         diagnoses=[bare_repair],
     )
+
+
+def nothing_to_repair(draw: Draw) -> Scenario:
+    """With no schema, or with `repairs` at 0, the loop runs once. The prompt always stays."""
+    question = how_many(draw)
+    cases: list[tuple[str, type[Count] | None, int, str | CallFailed, object]] = [
+        ("`repairs` is 0, and the answer is invalid", Count, 0, "Lots.", Failure("invalid")),
+        ("`repairs` is 0, and the answer is valid", Count, 0, '{"count": 0}', Count(count=0)),
+        ("There is no schema, and the answer is empty", None, 3, "", ""),
+        ("There is no schema, and the loop raises", None, 3, CallFailed("query"), Failure("query")),
+    ]
+
+    def program(student: Student, stage: Stage) -> None:
+        def ask(case: str, schema: object, repairs: int, given: str | CallFailed) -> object:
+            answers = [given]
+
+            def loop(frame: Frame, output_config: object) -> str:
+                if not answers:
+                    fail("extra-attempt", f"{case}. Your `query` runs the loop a second time.")
+                if isinstance(last := answers.pop(), CallFailed):
+                    raise last
+                frame.history.append({"role": "assistant", "content": last})
+                return last
+
+            with session(stage.client, loop, repairs=repairs) as frame:
+                try:
+                    got = student.query(question, schema)
+                except CallFailed as error:
+                    got = error.failure
+                if question not in str(frame.history[:1]):
+                    fail("lost-prompt", f"{case}. `query` must leave its prompt in the history.")
+            return got
+
+        for case, schema, repairs, given, want in cases:
+            got = ask(case, schema, repairs, given)
+            require("wrong-answer", f"{case}. What came out of `query`", want, got)
+
+    return without_the_model(program)
 
 
 def the_loop_fails(draw: Draw, how: str = "error", repairs_first: int = 0) -> Scenario:

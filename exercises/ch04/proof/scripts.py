@@ -17,7 +17,16 @@ from looplab.given.subagents import format_of, repair_message
 from looplab.proof import Draw, Finding, Run, Scenario, Sent, Stage
 from looplab.scripted import HttpError, Reply, normal_message, reply, say, tool_use, words_in
 
-from .mistakes import IN_A_FN, about, after_a_bad_answer, bare_repair, reused_prompt, wrong_repair
+from .mistakes import (
+    IN_A_FN,
+    IN_QUOTES,
+    about,
+    after_a_bad_answer,
+    bare_repair,
+    lenient_after_a_repair,
+    reused_prompt,
+    wrong_repair,
+)
 from .plays import (
     Count,
     Student,
@@ -32,6 +41,7 @@ from .plays import (
     require,
     without_the_model,
 )
+from .sources import leaves_annotations_in_quotes, sets_a_signature
 
 
 def two_calls(draw: Draw) -> Scenario:
@@ -72,7 +82,7 @@ def two_calls(draw: Draw) -> Scenario:
 
 
 def arguments_by_value(draw: Draw) -> Scenario:
-    """The body gets deep copies of its arguments, and the function keeps its name and docstring."""
+    """The body gets deep copies of its arguments. A fn keeps its name, docstring and signature."""
     word, added = draw.words(2)
 
     def program(student: Student, stage: Stage) -> object:
@@ -87,6 +97,10 @@ def arguments_by_value(draw: Draw) -> Scenario:
         result = meddle(first, second=second)
         if (first, second) != ({"words": [word]}, [[word]]):
             stage.stop("shared-argument", "The body changed its caller's value. Pass deep copies.")
+        wrapped = getattr(meddle, "__qualname__", "").endswith("meddle")
+        if meddle.__name__ == "meddle" and not wrapped and not sets_a_signature(stage):
+            message = "A decorated function keeps its name, but loses its signature. Use `wraps`."
+            stage.stop("no-signature", message)
         return {"result": result, "name and docstring": [meddle.__name__, meddle.__doc__]}
 
     return Scenario(
@@ -138,22 +152,34 @@ def asks_for_a_count(run: Run) -> Finding | None:
     return None
 
 
+def keeps_each_answer(run: Run) -> Finding | None:
+    for number, call in enumerate(run.calls[1:], 2):
+        said = call.request["messages"][-2:]
+        if "That answer is not valid" in str(said[-1]) and said[0]["role"] != "assistant":
+            message = (
+                "Your code sends a repair, but took the invalid answer out of the history. Leave "
+                "it there: the model must see what it is to repair."
+            )
+            return Finding("lost-answer", message, number, run.line_of(call))
+    return None
+
+
 def repaired_after_a_tool(draw: Draw) -> Scenario:
-    """An invalid answer gets a follow-up turn. The first request is never sent again."""
+    """An invalid answer is followed by `repair_message(error)`, in the same conversation."""
     question, number = how_many(draw), draw.randint(2, 99)
     bad = answer(count=str(number))
     return Scenario(
         play=in_session(counting(question), tools=[look]),
         replies=[looks(draw.word()), bad, answer(count=number)],
         sent=[Sent([question]), Sent([question]), Sent([question, repair_of(bad)])],
-        facts=[asks_for_a_count],
+        facts=[asks_for_a_count, keeps_each_answer],
         expect=Success(number),
         diagnoses=[bare_repair, reused_prompt, after_a_bad_answer("a string for its count")],
     )
 
 
 def never_valid(draw: Draw) -> Scenario:
-    """Three repairs make four attempts. Then `query` raises CallFailed("invalid")."""
+    """Three repairs make four attempts, all strict. Then `query` raises CallFailed("invalid")."""
     question = how_many(draw)
 
     def program(student: Student, stage: Stage) -> object:
@@ -164,7 +190,7 @@ def never_valid(draw: Draw) -> Scenario:
                 stage.stop("unsent-repair", "Your code leaves a repair in the history, unsent.")
             return error.failure
 
-    bad = [say("Quite a few."), answer(total=3), answer(count=1.5), *[answer(count=None)] * 3]
+    bad = [say("Quite a few."), answer(total=3), answer(count="3"), *[answer(count=3.0)] * 3]
     repairs = [repair_of(each) for each in bad]
     return Scenario(
         play=in_session(program),
@@ -173,7 +199,7 @@ def never_valid(draw: Draw) -> Scenario:
         sent=[Sent([question, *repairs[:number]]) for number in range(4)],
         facts=[asks_for_a_count],
         expect=Failure("invalid"),
-        diagnoses=[bare_repair, wrong_repair],
+        diagnoses=[bare_repair, wrong_repair, lenient_after_a_repair],
         advice=dict.fromkeys(["too-few-calls", "too-many-calls"], "The number of repairs is off."),
     )
 
@@ -182,6 +208,9 @@ def a_wrong_return_value(draw: Draw) -> Scenario:
     """A value that does not strictly fit the return annotation is Failure("invalid")."""
 
     def program(student: Student, stage: Stage) -> object:
+        if leaves_annotations_in_quotes(stage):
+            fail("raw-annotation", IN_QUOTES)
+
         @student.subagent()
         def count() -> "list[int]":
             return [student.query("How many?")]

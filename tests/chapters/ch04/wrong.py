@@ -151,10 +151,9 @@ WRONG = [
     Wrong("the last draft is approved", "A", "approved", {"approved=False": "approved=True"}),
     Wrong(
         "reads the annotation as it is written",
-        "B",
-        "return annotation in quotes",
+        "3",
+        "annotation can be in quotes",
         {"get_type_hints(function)": "function.__annotations__"},
-        read="tell-the-endings-apart",
     ),
     Wrong("answers in bytes", "B", "returned bytes", {".decode()": ""}),
     Wrong("no annotation", "7", "no return annotation", {"def step() -> Progress:": "def step():"}),
@@ -319,6 +318,60 @@ WRONG = [
         {"query(objective,": "query(objective.strip(),"},
     ),
     Wrong("shortens a summary", "7", "summaries", {"progress.summary)": "progress.summary[:500])"}),
+    Wrong(
+        "is strict only at first",
+        "2",
+        "Validate every attempt",
+        {"(answer, strict=True)": "(answer, strict=_ == 0)"},
+    ),
+    Wrong(
+        "takes back an invalid answer",
+        "2",
+        "took the invalid answer out",
+        {"prompt = repair_message(error)": "prompt = repair_message(error); frame.history.pop()"},
+    ),
+    Wrong(
+        "no repairs means three",
+        "2",
+        "`repairs` is 0",
+        {ATTEMPTS: "range(1 + (frame.settings.repairs or 3))"},
+    ),
+    Wrong(
+        "copies only the name and docstring",
+        "1",
+        "loses its signature",
+        {
+            "        @wraps(function)\n": "",
+            "        return call\n": "        call.__name__ = function.__name__\n"
+            "        call.__doc__ = function.__doc__\n        return call\n",
+        },
+    ),
+    Wrong(
+        "shares what it cannot copy",
+        "1",
+        "the caller's own list",
+        {
+            "*deepcopy(args)": "*map(_copy, args)",
+            "def _checked(": "def _copy(value):\n    try:\n        return deepcopy(value)\n"
+            "    except TypeError:\n        return value\n\n\ndef _checked(",
+        },
+    ),
+    Wrong(
+        "the body's API error is a Failure",
+        "3",
+        "raised APIConnectionError",
+        {
+            "import beta_tool": "import APIError, beta_tool",
+            "except Cancel:": "except APIError:\n                return Failure('query')\n"
+            "            except Cancel:",
+        },
+    ),
+    Wrong(
+        "describes a tool in one line",
+        "B",
+        "Be brief",
+        {"name=name)": "name=name, description=(work.__doc__ or '').split('\\n')[0])"},
+    ),
 ]
 
 RIGHT = [
