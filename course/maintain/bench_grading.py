@@ -22,7 +22,7 @@ from looplab.catalog import Chapter, CourseError, find_chapter, find_root
 from maintain.yardstick import RSS_UNIT, Cost, cost_of, measure, typical
 
 CHAPTER = "ch02"
-JOBS = 4  # The default on two cores.
+JOBS = 2  # The default on two cores.
 CPU_TARGET, WALL_TARGET = 0.22, 0.12  # B a student, in the largest class.
 GROWTH = 1.25  # How much more memory, or time a student, the largest class may take.
 # The command itself, which then says how much memory it held apart from its sandboxes.

@@ -4,12 +4,14 @@ import socket
 import subprocess
 import sys
 import uuid
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from looplab.teaching.sandbox import bubblewrap, launch, proving
+from looplab.teaching.sandbox.cores import cores, quietest_core
 from looplab.teaching.sandbox.launch import NotReady, Work
 from looplab.teaching.sandbox.processes import Limits, Stopwatch
 from tests.sandbox.cells import (
@@ -238,3 +240,9 @@ def test_a_nursery_that_cannot_start_is_the_graders_fault(settings, monkeypatch)
     monkeypatch.setattr(launch, "NURSERY", [sys.executable, "-m", "absent"])
     with pytest.raises(NotReady, match="No module named absent"):
         verdicts(replace(settings), SOLUTION)
+
+
+def test_cells_spread_over_the_cores_and_each_keeps_to_its_own(settings):
+    with ExitStack() as held:
+        assert sorted(held.enter_context(quietest_core()) for _ in cores()) == cores()
+    assert reported(settings, "import os; found = len(os.sched_getaffinity(0))") == ["1"]

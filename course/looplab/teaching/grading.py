@@ -1,6 +1,5 @@
 """Grade a class, several students at a time, saving each result as it comes."""
 
-import os
 import shutil
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -24,6 +23,7 @@ from looplab.teaching.rosters.matching import Team, teams_of
 from looplab.teaching.rosters.people import People
 from looplab.teaching.rosters.reading import read_roster
 from looplab.teaching.sandbox import bubblewrap
+from looplab.teaching.sandbox.cores import cores
 from looplab.teaching.sandbox.launch import Settings
 from looplab.teaching.sandbox.processes import Limits
 from looplab.teaching.scoring import Grader
@@ -34,7 +34,7 @@ from looplab.teaching.scratch import scratch_folder
 class Machine:
     """How to use this computer."""
 
-    jobs: int | None = None  # By default two a core, since a judge and its module often wait.
+    jobs: int | None = None  # By default, one for each core.
     sandboxed: bool = True
     limits: Limits = field(default_factory=Limits)
 
@@ -132,7 +132,7 @@ def _grade_all(
     jobs: int | None,
     on_progress: Callable[[int, int], None],
 ) -> None:
-    with ThreadPoolExecutor(jobs or 2 * _cores()) as pool:
+    with ThreadPoolExecutor(jobs or len(cores())) as pool:
         try:
             waiting = [pool.submit(recorder.record, team) for team in teams]
             for done, future in enumerate(as_completed(waiting), 1):
@@ -141,8 +141,3 @@ def _grade_all(
         finally:
             recorder.grader.settings.cancel.set()
             pool.shutdown(cancel_futures=True)
-
-
-def _cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1

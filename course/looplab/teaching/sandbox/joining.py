@@ -28,6 +28,9 @@ _libc = ctypes.CDLL(None, use_errno=True)
 def join(cell: Cell) -> None:
     """From here on, this process has the cell's files, and its children its process ids too."""
     os.setsid()
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(0, [cell.core])
     if cell.sandbox:
         _enter(cell.sandbox)
         for folder in WRITABLE:  # bubblewrap has `--size` only from version 0.7.

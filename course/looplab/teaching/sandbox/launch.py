@@ -16,6 +16,7 @@ from pathlib import Path
 from looplab.catalog import Chapter
 from looplab.teaching.handout_files import KIT, Files
 from looplab.teaching.sandbox import bubblewrap, copies
+from looplab.teaching.sandbox.cores import quietest_core
 from looplab.teaching.sandbox.forking import request
 from looplab.teaching.sandbox.messages import Cell, Job, Line, Tests, receive, send
 from looplab.teaching.sandbox.processes import Limits, Stopwatch, end, lines_from
@@ -193,6 +194,7 @@ def _cell(settings: Settings, work: Work, judge: ChapterJudge) -> Iterator[Cell]
             chapter=chapter.id,
             sandbox=sandbox,
             user=settings.user,
+            core=held.enter_context(quietest_core()),
             work=str(places[0]),
             temp=str(places[1]),
             memory=settings.limits.memory,

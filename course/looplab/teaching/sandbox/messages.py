@@ -27,6 +27,7 @@ class Cell(BaseModel):
     chapter: str
     sandbox: int | None  # The process whose namespaces to join.
     user: int | None  # The user to become, where there is no sandbox.
+    core: int
     work: str
     temp: str
     memory: int
