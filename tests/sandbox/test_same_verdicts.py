@@ -3,6 +3,8 @@
 import pytest
 
 from looplab.execute.pipe.errors import describe, rebuild
+from looplab.teaching.sandbox.launch import Work
+from looplab.teaching.sandbox.proving import prove
 from maintain.edits import prove_source
 from tests.chapters.cases import correct_in, source_of, table
 from tests.sandbox.cells import CH02, SOLUTION, passed, settings_in, verdicts
@@ -73,3 +75,42 @@ def write_worksheet(client, messages, tools, *, give_up=False, show=None):
 """
     )
     assert passed(verdicts(settings, source, ["2", "3", "4"], CH02)) == ["2", "3", "4"]
+
+
+THROUGH_A_PART = """
+from looplab.proof import Scenario
+from looplab.scripted import say
+
+
+def a_part_that_calls_the_model(draw):
+    def play(stage):
+        request = {"model": "a", "max_tokens": 9, "messages": [{"role": "user", "content": "b"}]}
+        return stage.student.work(lambda: stage.client.messages.create(**request) and None)
+
+    return Scenario(play=play, replies=[say("c")] * 4, expect=None)
+
+
+def test_task_1_through_a_part(prove):
+    prove(a_part_that_calls_the_model)
+"""
+WORKS_BETWEEN_CALLS = """
+import time
+from looplab.execute import watchdog
+
+watchdog.SPINNING = 0.5
+
+def work(part):
+    for _ in range(4):
+        until = time.thread_time() + 0.2
+        while time.thread_time() < until:
+            pass
+        part()
+"""
+
+
+def test_a_call_that_the_judge_makes_for_the_module_counts_as_progress(tmp_path):
+    settings = settings_in(tmp_path, [CH02], {"ch02/test_part.py": THROUGH_A_PART})
+    tests = settings.nursery.judge(CH02, True).tests
+    proved = prove(settings, Work(CH02, WORKS_BETWEEN_CALLS.encode()), [], tests)
+    settings.nursery.close()
+    assert passed(proved.verdicts.values()) == ["1"]

@@ -51,7 +51,7 @@ class _Child(Peer):
         self.loop: Follower | None = None
         self.judge_is_async = False
         self.warned: list[warnings.WarningMessage] = []
-        self.mirror.folder, self.mirror.on_call = str(module.file.parent), self.driver.progress
+        self.mirror.folder = str(module.file.parent)
         self.driver.watchdog.excused = self.lock.locked
         self.driver.watchdog.halt = lambda found: channel.sending or self.driver.halt(found)
 
@@ -84,11 +84,13 @@ class _Child(Peer):
         )
 
     def hear(self, news: Any) -> None:
-        """The time on the judge's event loop, if one is running."""
-        self.judge_is_async = news is not None
-        if news is not None:
+        now, model_was_called = news
+        if model_was_called:
+            self.driver.progress()
+        self.judge_is_async = now is not None
+        if now is not None:
             self.loop = self.loop or Follower()
-            self.loop.now = news
+            self.loop.now = now
 
     def perform(self, action: Callable[[], object]) -> object:
         """What is called from the judge's event loop must find one here too."""

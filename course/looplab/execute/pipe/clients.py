@@ -29,11 +29,8 @@ def describe(client: Client) -> tuple[Any, ...]:
     return is_async, send_async if is_async else send, str(client.base_url), client.max_retries
 
 
-def rebuild(
-    on_call: Callable[[], None], is_async: bool, send: Any, address: str, retries: int
-) -> Client:
+def rebuild(is_async: bool, send: Any, address: str, retries: int) -> Client:
     def words(request: httpx2.Request) -> tuple[Any, ...]:
-        on_call()
         headers = tuple((k, request.headers[k]) for k in _HEADERS if k in request.headers)
         return request.method, str(request.url), headers, request.content
 

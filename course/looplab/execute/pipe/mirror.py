@@ -32,7 +32,6 @@ class Mirror:
     def __init__(self, peer: stand_ins.Asker, *, is_judge: bool) -> None:
         self.peer, self.is_judge = peer, is_judge
         self.folder = ""  # An exception takes along its frames in files under this one.
-        self.on_call: Callable[[], None] = lambda: None  # Told of each call to the model.
         self._objects: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # By `id`, which lasts as `_objects` keeps the object.
         self._changes = Changes()
@@ -235,7 +234,7 @@ class Mirror:
             case "shipped", packed if trusted:
                 return pickle.loads(packed)
             case "client", *rest if trusted:
-                return clients.rebuild(self.on_call, *rest)
+                return clients.rebuild(*rest)
             case "coroutine", name:
                 return stand_ins.coroutine_for(self.peer, name)
             case "function", packed, mentioned, *rest:

@@ -80,7 +80,9 @@ class Remote:
             self.children.renew()
 
     def progress(self) -> None:
-        """The child keeps its own time, and the grader keeps the child's."""
+        """The child keeps its own time, and hears of this with the next message."""
+        if self._peer:
+            self._peer.model_was_called = True
 
     def line(self) -> int | None:
         return _PLACE.get()[0]
@@ -104,7 +106,7 @@ class Remote:
         if peer := self._part():
             peer.gone = True
             try:
-                peer.channel.send(["return", None, [], [], [["tuple"], None]])
+                peer.channel.send(["return", [None, False], [], [], [["tuple"], None]])
                 note, is_fit = peer.channel.receive()
             except (Broken, TypeError, ValueError):
                 note, is_fit = "", False
@@ -116,7 +118,7 @@ class Remote:
 class _Judge(Peer):
     def __init__(self, driver: Remote) -> None:
         super().__init__(driver.children.channel, is_judge=True)
-        self.driver, self.gone = driver, False
+        self.driver, self.gone, self.model_was_called = driver, False, False
         self.leader = Leader(self._quietly)
         self._waiting: set[asyncio.Task[Any]] = set()
         with contextlib.suppress(Broken):  # The first question will find that out.
@@ -125,8 +127,8 @@ class _Judge(Peer):
     def news(self) -> object:
         if self.gone:
             raise Stop
-        loop = running_loop()
-        return loop and loop.time()
+        loop, called, self.model_was_called = running_loop(), self.model_was_called, False
+        return loop and loop.time(), called
 
     def hear(self, news: Any) -> None:
         line, borrowed, loop, warned = news
