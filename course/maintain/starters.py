@@ -78,7 +78,10 @@ def _gap(node: Function | ast.ClassDef, tasks: list[Task]) -> list[str]:
     for task in tasks:
         if task.flag:
             message = f"{task.label}: make `{task.flag}` work."
-            lines += [f"    if {task.flag}:", f'        raise NotStarted("{message}")']
+            # Students copy this test, and 0 is a number like any other.
+            is_number = f"{task.flag}: int | None" in ast.unparse(node)
+            given = f"{task.flag} is not None" if is_number else task.flag
+            lines += [f"    if {given}:", f'        raise NotStarted("{message}")']
     if any(not task.flag for task in tasks):
         lines.append(_whole_gap(node))
     return lines

@@ -64,7 +64,7 @@ def run(
     Track A: with `max_output`, keep only that many characters of a result, half from each end.
     Track B: with `allow`, run a tool call only if `allow(name, input)` is true.
     """
-    if max_output:
+    if max_output is not None:
         raise NotStarted("Track A: make `max_output` work.")
     if allow:
         raise NotStarted("Track B: make `allow` work.")

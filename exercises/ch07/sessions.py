@@ -49,7 +49,7 @@ def run(
     Track B: with `cache`, every request has a BREAKPOINT on the system prompt and one at its end,
     and at most four in all. `Ending.saved` is what the cache saved at those rates.
     """
-    if compact_at:
+    if compact_at is not None:
         raise NotStarted("Track A: make `compact_at` work.")
     if cache:
         raise NotStarted("Track B: make `cache` work.")
