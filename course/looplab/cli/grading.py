@@ -85,7 +85,7 @@ def grade(
     course: Course = None,
     jobs: Annotated[
         int | None,
-        typer.Option(metavar="N", min=1, help="Students at once. By default, two a core."),
+        typer.Option(metavar="N", min=1, help="Students at once. By default, one a core."),
     ] = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
