@@ -37,9 +37,11 @@ def comparable(request: Json) -> Json:
 
 def difference(runner: Json, by_hand: Json) -> Finding | None:
     """What is wrong with a hand-written request, given the runner's. Both are in normal form."""
-    if json.dumps(runner, sort_keys=True) == json.dumps(by_hand, sort_keys=True):
-        return None  # The usual case, and far quicker to see.
+    if _identical(runner, by_hand):
+        return None
     want, got = comparable(runner), comparable(by_hand)
+    if _identical(want, got):
+        return _split_results(by_hand)
     found = _messages_difference(_spoken(want), _spoken(got), by_hand) or _split_results(by_hand)
     return found or next(_settings_differences(want, got), None)
 
@@ -66,6 +68,11 @@ def unlike_stated(sent: Sent, request: Json) -> Finding | None:
         if want is not None and want != got:
             return Finding("wrong-setting", contrast(want, got, f"The request's `{key}`"))
     return None
+
+
+def _identical(a: Json, b: Json) -> bool:
+    """The usual case, and quick to see. JSON tells `true` from 1, which `==` does not."""
+    return a == b and json.dumps(a, sort_keys=True) == json.dumps(b, sort_keys=True)
 
 
 def _loose(block: Json) -> Json:

@@ -33,5 +33,6 @@ def spy_on(tool: Any, starts: Callable[[str, object], ToolRun]) -> Any:
 
     spy = copy.copy(tool)
     spy.call = call_async if inspect.iscoroutinefunction(tool.call) else call
-    spy.func = lambda **input: spy.call(input)  # What `tool(...)` calls.
+    # What `tool(...)` calls, and what the class's own `call` does.
+    spy.func = spy._func_with_validate = lambda **input: spy.call(input)
     return spy

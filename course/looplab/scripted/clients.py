@@ -1,7 +1,8 @@
 """The SDK's clients on a transport that asks an engine, so that no socket opens."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from typing import Any
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 import httpx2
 from anthropic import AnthropicError
@@ -22,14 +23,24 @@ OFFLINE: Json = {
 }
 CLOSED = "This client was closed, by `close()` or at the end of a `with` block."
 
+C = TypeVar("C", Anthropic, AsyncAnthropic)
+Body = bytes | Iterable[bytes]
+Response = tuple[int, Mapping[str, str], Body]  # A status, headers, and a body or a stream.
+# A request is a path, headers and a body.
+Serve = Callable[[str, Mapping[str, str], bytes], Response]
+ServeLater = Callable[[str, Mapping[str, str], bytes], Awaitable[Response]]
+
 
 def client_of(engine: Engine) -> Anthropic:
-    return client_on(lambda sent: _response(_answer(engine, sent)))
+    def serve(path: str, headers: Mapping[str, str], content: bytes) -> Response:
+        return _response(engine.answer(path, content, **told_by(headers)))
+
+    return client_on(serve)
 
 
 def async_client_of(engine: Engine, gate: Callable[[Call], Awaitable[None]]) -> AsyncAnthropic:
-    async def serve(sent: httpx2.Request) -> httpx2.Response:
-        answer = _answer(engine, sent)
+    async def serve(path: str, headers: Mapping[str, str], content: bytes) -> Response:
+        answer = engine.answer(path, content, **told_by(headers))
         if answer.call:
             await gate(answer.call)
         return _response(answer)
@@ -37,46 +48,79 @@ def async_client_of(engine: Engine, gate: Callable[[Call], Awaitable[None]]) -> 
     return async_client_on(serve)
 
 
-def client_on(serve: Callable[[httpx2.Request], httpx2.Response], **settings: Any) -> Anthropic:
+def client_on(serve: Serve, **settings: Any) -> Anthropic:
     """A client whose every request goes to this function."""
-    http = _Http(transport=httpx2.MockTransport(serve), trust_env=False)
-    client = Anthropic(http_client=http, **OFFLINE | settings)
-    vars(client)["platform_headers"] = dict  # Nobody reads them, and they slow every call.
-    return client
+    http = _Http(transport=Transport(serve), trust_env=False)
+    return _quickened(Anthropic(http_client=http, **OFFLINE | settings))
 
 
-def async_client_on(serve: Callable[[httpx2.Request], Any], **settings: Any) -> AsyncAnthropic:
-    http = _AsyncHttp(transport=httpx2.MockTransport(serve), trust_env=False)
-    return AsyncAnthropic(http_client=http, **OFFLINE | settings)
+def async_client_on(serve: ServeLater, **settings: Any) -> AsyncAnthropic:
+    http = _AsyncHttp(transport=Transport(serve), trust_env=False)
+    return _quickened(AsyncAnthropic(http_client=http, **OFFLINE | settings))
 
 
-def _answer(engine: Engine, sent: httpx2.Request) -> Answer:
-    return engine.answer(sent.url.path, sent.content, **told_by(sent.headers))
-
-
-def _response(answer: Answer) -> httpx2.Response:
+def _response(answer: Answer) -> Response:
     if not isinstance(answer.body, bytes):
-        return httpx2.Response(answer.status, headers=answer.headers, stream=_Stream(answer))
+        return answer.status, answer.headers, _chunks(answer.body, answer.interruption)
     if answer.interruption:
         raise answer.interruption
     if answer.cut:
         raise httpx2.RemoteProtocolError("The connection closed before the reply was whole.")
-    return httpx2.Response(answer.status, headers=answer.headers, content=answer.body)
+    return answer.status, answer.headers, answer.body
+
+
+def _chunks(body: Iterable[bytes], interruption: BaseException | None) -> Iterator[bytes]:
+    yield from body
+    if interruption:
+        raise interruption
+
+
+class Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
+    """Hands each request to a function."""
+
+    def __init__(self, serve: Any) -> None:
+        self.serve = serve
+
+    def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+        return _received(*self.serve(request.url.path, request.headers, request.read()))
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        return _received(*await self.serve(request.url.path, request.headers, request.read()))
+
+
+def _received(status: int, headers: Mapping[str, str], body: Body) -> httpx2.Response:
+    if not isinstance(body, bytes):
+        return httpx2.Response(status, headers=headers, stream=_Stream(body))
+    return httpx2.Response(status, headers=headers, stream=httpx2.ByteStream(body))
 
 
 class _Stream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
-    def __init__(self, answer: Answer) -> None:
-        self._answer = answer
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = chunks
 
     def __iter__(self) -> Iterator[bytes]:
-        assert not isinstance(self._answer.body, bytes)
-        yield from self._answer.body
-        if self._answer.interruption:
-            raise self._answer.interruption
+        return iter(self._chunks)
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        for chunk in self:
+        for chunk in self._chunks:
             yield chunk
+
+
+def _quickened(client: C) -> C:
+    """Skip the headers that only a real server reads, which take a quarter of a call's time."""
+    url = partial(_joined, str(client.base_url))
+    vars(client).update(_build_headers=_own_headers, _prepare_url=url)
+    return client
+
+
+def _own_headers(options: Any, **_: object) -> httpx2.Headers:
+    given = options.headers or {}
+    return httpx2.Headers({name: value for name, value in given.items() if isinstance(value, str)})
+
+
+@lru_cache(maxsize=16)
+def _joined(base: str, path: str) -> httpx2.URL:
+    return httpx2.URL(base).join(path)
 
 
 class _Builder:

@@ -57,6 +57,8 @@ class Mirror:
         return [self._new, list(states.items()), encoded]
 
     def unpack(self, new: list[Any], states: list[Any], values: list[Any]) -> list[Any]:
+        if not new and not states:
+            return self._decode_all(values)
         unfilled = set()
         for number, kind, *details in new:
             if number in self._objects or number % 2 == self._parity:
