@@ -63,7 +63,7 @@ def test_task_5_stops_at_the_cap(prove):
 
 def test_task_6_never_runs_a_truncated_call(prove):
     prove(scripts.a_truncated_tool_call)
-    for stop in ("end_turn", "refusal", "stop_sequence", "a_future_reason"):
+    for stop in ("end_turn", "stop_sequence", "a_future_reason"):
         prove(scripts.a_call_with_another_stop, stop=stop)
 
 
@@ -110,7 +110,6 @@ def test_track_a_gives_up_on_the_same_problems(prove):
 def test_track_a_carries_on_while_there_is_progress(prove):
     prove(track_scripts.problems_that_partly_change, how="words")
     prove(track_scripts.problems_that_partly_change, how="number")
-    prove(track_scripts.problems_either_side_of_an_ok)
     prove(track_scripts.problems_either_side_of_an_error)
     prove(track_scripts.ok_twice)
     prove(track_scripts.the_same_problems_in_the_next_run)

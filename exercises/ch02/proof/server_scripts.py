@@ -4,7 +4,7 @@ from anthropic import APIError
 
 from looplab.given.worksheets import Accepted
 from looplab.proof import Draw, Finding, Run, Scenario, Stage
-from looplab.scripted import HttpError, blocks_in, reply, say, text, tool_use, words_in
+from looplab.scripted import blocks_in, cut, reply, say, text, tool_use, words_in
 
 from .plays import SUBMIT, answering, find_picture, hand_in, sheet, submit, teacher_asks, topic
 
@@ -76,7 +76,7 @@ def the_api_fails(draw: Draw) -> Scenario:
     ask = teacher_asks(draw)
     return Scenario(
         play=lambda stage: stage.attempt(lambda: ask(stage), APIError),
-        replies=[submit(sheet(draw, items=9)), HttpError(529)],
+        replies=[submit(sheet(draw, items=9)), cut(say("The worksheet is ready."))],
         expect=Stage.raised(APIError),
         beyond_contract=(
             "A call to a real server can fail. Your loop hid such an error from its caller, who "

@@ -128,17 +128,6 @@ def a_repeat_from_another_tool(draw: Draw) -> Scenario:
     )
 
 
-def problems_that_change(draw: Draw) -> Scenario:
-    """With `give_up`, problems that differ from the reply just before are progress: carry on."""
-    good = sheet(draw, items=5)
-    return Scenario(
-        play=teacher_asks(draw, give_up=True),
-        replies=[*(submit(sheet(draw, items)) for items in (12, 10, 12)), submit(good)],
-        expect=Accepted(good),
-        diagnoses=GIVING_UP,
-    )
-
-
 def problems_that_partly_change(draw: Draw, how: str = "words") -> Scenario:
     """With `give_up`, a repeat means all of a reply's problems, every word of them, and no more."""
     one, two, long = (complaints(draw, number) for number in (1, 2, 40))
@@ -148,17 +137,6 @@ def problems_that_partly_change(draw: Draw, how: str = "words") -> Scenario:
         "number": [[one], [one, one], [one]],
     }
     return _rounds(draw, rounds[how], calls=4)
-
-
-def problems_either_side_of_an_ok(draw: Draw) -> Scenario:
-    """With `give_up`, a reply with no problems comes between two that would be a repeat."""
-    good = sheet(draw, items=5)
-    return Scenario(
-        play=teacher_asks(draw, give_up=True),
-        replies=[submit(sheet(draw, 9)), submit(good), submit(sheet(draw, 9)), READY],
-        expect=Accepted(good),
-        diagnoses=GIVING_UP,
-    )
 
 
 def problems_either_side_of_an_error(draw: Draw) -> Scenario:
@@ -231,7 +209,8 @@ ON_A_STREAM = (shown_in_time, shown_there_and_then)
 def tool_calls_on_a_stream(draw: Draw) -> Scenario:
     """With `show`, stream every reply, and show each tool call as soon as its block is whole."""
     good = sheet(draw, items=3)
-    replies, total = billed(draw, [submit(sheet(draw, 9), sheet(draw, 10)), submit(good), READY])
+    script = [submit(sheet(draw, 9), sheet(draw, 10)), reply(hand_in(good)), reply(text("Done."))]
+    replies, total = billed(draw, script)
     return Scenario(
         play=teacher_asks(draw, part="all", stream=True, follow_up=True),
         replies=replies,
@@ -249,7 +228,7 @@ def odd_calls_on_a_stream(draw: Draw) -> Scenario:
     return Scenario(
         play=teacher_asks(draw, pictures=True, stream=True),
         replies=[
-            reply(*search, *calls, text("That is all.")),
+            reply(*search, *calls),
             reply(text("One thing. "), thinking(), text(question)),
         ],
         expect=Question(f"One thing. {question}"),
@@ -276,3 +255,28 @@ def giving_up_on_a_stream(draw: Draw) -> Scenario:
     problem = complaints(draw, 2)
     scenario = _rounds(draw, [[problem], [problem]], calls=2, stream=True)
     return replace(scenario, facts=[*scenario.facts, *ON_A_STREAM], together_with="A")
+
+
+# The proof has sharper forms of these two. An instructor's tests may still play them.
+
+
+def problems_that_change(draw: Draw) -> Scenario:
+    """With `give_up`, problems that differ from the reply just before are progress: carry on."""
+    good = sheet(draw, items=5)
+    return Scenario(
+        play=teacher_asks(draw, give_up=True),
+        replies=[*(submit(sheet(draw, items)) for items in (12, 10, 12)), submit(good)],
+        expect=Accepted(good),
+        diagnoses=GIVING_UP,
+    )
+
+
+def problems_either_side_of_an_ok(draw: Draw) -> Scenario:
+    """With `give_up`, a reply with no problems comes between two that would be a repeat."""
+    good = sheet(draw, items=5)
+    return Scenario(
+        play=teacher_asks(draw, give_up=True),
+        replies=[submit(sheet(draw, 9)), submit(good), submit(sheet(draw, 9)), READY],
+        expect=Accepted(good),
+        diagnoses=GIVING_UP,
+    )
