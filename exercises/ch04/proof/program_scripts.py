@@ -164,18 +164,22 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
             typed = verdict_format if reviews else None
             require("no-format", f"{who} has a format that", typed, output_config)
             turn, taken = turns[taken], taken + 1
+            frame.usage += Usage(output=1)
             return turn if isinstance(turn, str) else unwrap(turn)
 
         results = []
         for _ in range(times):  # A second call must owe nothing to the first.
             taken, writer[1:] = 0, []
-            with session(stage.client, loop, **settings):
+            with session(stage.client, loop, **settings) as caller:
                 results.append(stage.attempt(lambda: student.refine(brief), CallFailed, Cancel))
             if taken < len(turns):
                 message = f"`refine` stops after {taken} of {len(turns)} queries, when "
                 message += f"{'a review' if taken % 2 else 'a draft'} is due."
                 fail("too-few-queries", f"{message} In this case, {how}.")
             require("wrong-result", f"In this case, {how}. The result", result, results[-1])
+            what = "The writer and each review are subagent calls, so `refine`'s caller pays. Each "
+            what += "query used 1 token. The caller's usage"
+            require("wrong-usage", what, Usage(output=taken), caller.usage)
         return results
 
     return without_the_model(program, [result] * times)

@@ -372,11 +372,29 @@ WRONG = [
         "Be brief",
         {"name=name)": "name=name, description=(work.__doc__ or '').split('\\n')[0])"},
     ),
+    Wrong(
+        "reviews in a session of their own",
+        "A",
+        "`refine`'s caller pays",
+        {
+            "import CURRENT, Frame": "import CURRENT, Frame, session",
+            "            verdict = unwrap(review(draft))": "            own = CURRENT.get()\n"
+            "            with session(own.client, own.loop, **vars(own.settings)):\n"
+            "                verdict = query(review_prompt(brief, draft), Verdict)",
+        },
+    ),
 ]
 
 RIGHT = [
     Right(
+        "reads the annotation on every call",
+        {
+            'returns = TypeAdapter(get_type_hints(function)["return"])': "pass",
+            "kwargs)), returns)": 'kwargs)), TypeAdapter(get_type_hints(function)["return"]))',
+        },
+    ),
+    Right(
         "keeps the wrapper in the chain",
         {"if function in": "if call in", FRAME: "(*caller.chain, call))"},
-    )
+    ),
 ]
