@@ -46,6 +46,7 @@ from .plays import (
 )
 
 ESCAPES = {"crash": ALONE, "ended-early": ALONE}
+OUT_OF_ROOM = ("max_tokens", "model_context_window_exceeded")
 
 
 def workers(
@@ -116,9 +117,10 @@ def a_worker_with_no_tools(draw: Draw) -> Scenario:
 def workers_with_no_answer(draw: Draw) -> Scenario:
     """A truncation or a refusal raises WorkFailed, and runs no tool. An API error rises."""
     replies: list[Line] = [truncated(reads(about(draw))), say("No.", stop_reason="refusal")]
+    replies += [say("The total is", stop_reason=reason) for reason in OUT_OF_ROOM]
     replies += [HttpError(529), reads(about(draw)), HttpError(429), HttpError(400)]
     replies.append(connection_lost())
-    expect: list[object] = [*[Stage.raised(WorkFailed)] * 2, *[Stage.raised(APIError)] * 4]
+    expect: list[object] = [*[Stage.raised(WorkFailed)] * 4, *[Stage.raised(APIError)] * 4]
     return workers([job_about(draw) for _ in expect], replies, expect)
 
 

@@ -107,9 +107,9 @@ def the_calls_run_out(draw: Draw) -> Scenario:
 
 def the_tokens_run_out(draw: Draw, spare: int = 0) -> Scenario:
     """A call needs `budget.tokens` above 0. A reply that was in flight is kept, and paid for."""
-    a, b, c = (priced(draw, job) for job in audits(draw, 2, 2, 1))
-    jobs = [cut_off(a, 1), b, c if spare else cut_off(c, 0)]
-    return on_a_budget(jobs, 2, Budget(20, tokens_of(b) + spare))
+    late, a, b, c = (priced(draw, job) for job in audits(draw, 1, 2, 2, 1))
+    jobs = [failing(late, HttpError(529)), cut_off(a, 1), b, c if spare else cut_off(c, 0)]
+    return on_a_budget(jobs, 3, Budget(20, tokens_of(b) + spare))
 
 
 def nothing_to_share(draw: Draw, calls: int = 0, tokens: int = PLENTY) -> Scenario:
@@ -126,7 +126,8 @@ def every_reply_is_paid_for(draw: Draw) -> Scenario:
     jobs[0] = replace(
         a, script=[replace(x, usage=UNCACHED) for x in a.script if isinstance(x, Reply)]
     )
-    return on_a_budget(jobs, 3, Budget(13, PLENTY), beats=beats_for(jobs, 3, min, slow=True))
+    just_enough = Budget(13, tokens_of(*jobs))
+    return on_a_budget(jobs, 3, just_enough, beats=beats_for(jobs, 3, min, slow=True))
 
 
 def a_budget_for_one_fan_out(draw: Draw) -> Scenario:

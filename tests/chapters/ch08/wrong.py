@@ -503,6 +503,36 @@ WRONG = [
             "    return answers"
         },
     ),
+    Wrong(
+        "takes half an answer",
+        "1",
+        "must then raise WorkFailed",
+        {ANSWERS: f'{ANSWERS} or (reply.stop_reason == "max_tokens" and text_of(reply))'},
+    ),
+    Wrong(
+        "answers when the context is full",
+        "1",
+        "must then raise WorkFailed",
+        {ANSWERS: 'reply.stop_reason in ("end_turn", "model_context_window_exceeded")'},
+    ),
+    Wrong(
+        "a failure with no tokens left is over budget",
+        "A",
+        "It has failed, so it needs no further call",
+        {
+            "return Failed(": "if budget and budget.tokens <= 0:\n"
+            "            return OverBudget()\n        return Failed("
+        },
+    ),
+    Wrong(
+        "the cap with no tokens left is over budget",
+        "A",
+        "It has made MAX_CALLS calls",
+        {
+            GIVES_UP: "    if budget and budget.tokens <= 0:\n"
+            f"        raise _BudgetSpent\n{GIVES_UP}"
+        },
+    ),
     Noted("answers no calls", "5", "hold no call", {'block.type != "tool_use" for': "False for"}),
     Noted("sends blank text back", "5", "only white space", {"each.text.strip()": "True"}),
     Noted("keeps an empty reply", "B", "can be empty", {KEEPS: f"pass\n        {KEEPS}"}),
