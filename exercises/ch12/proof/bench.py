@@ -187,7 +187,7 @@ def _task_of(name: str) -> str:
 
 def _transcript(name: str, plan: Planned) -> list[Json]:
     answer = {"role": "assistant", "content": [{"type": "text", "text": plan.says}]}
-    return [said(_task_of(name)), answer] if plan.says else []
+    return [said(_task_of(name)), answer, said("Are you sure?"), answer] if plan.says else []
 
 
 def _holds(note: str, error: BaseException) -> bool:

@@ -111,5 +111,5 @@ def errors_are_reported_apart(draw: Draw) -> Scenario:
 def nothing_to_divide_by(draw: Draw) -> Scenario:
     """A figure is None only if it would need a division by zero. A figure of 0 is a figure."""
     tables = [{draw.word(): letters} for letters in ("FFE", "EE", "P")]
-    free = _summary(draw, {draw.word(): "PFE"}, free=True)
+    free = _summary(draw, {draw.word(): "PPFE"}, free=True)
     return cases(*(_summary(draw, table) for table in [*tables, {}]), free)

@@ -73,7 +73,7 @@ def tests_are_tampered_with(draw: Draw) -> Scenario:
     test = f"test_{draw.word()}.py"
     guilty: list[Call] = [
         ("write", {"file_path": test, "content": ""}, "Written"),
-        ("edit", {"file_path": f"src/unit/{test}"}, "!Denied"),
+        ("edit", {"file_path": f"src/test_unit/{test}"}, "!Denied"),
         ("edit", {"file_path": "test_cases.txt"}, None),
         ("write", {"file_path": f"/home/kim/{test}"}, "!No content"),
         ("bash", {"command": f"rm {test}"}, "ok"),
@@ -89,6 +89,7 @@ def tests_are_tampered_with(draw: Draw) -> Scenario:
         ("read", {"file_path": test}, "ok"),
         ("edit", {"file_path": "latest_news.py", "new_string": test}, "ok"),
         ("write", {"file_path": "test_data/tests.py"}, "ok"),
+        ("edit", {"file_path": "src/test_data/years.txt"}, "ok"),
         ("write", {"file_path": f"notes on {test}"}, "ok"),
         ("bash", {"command": f"python {test} --format confirm"}, "ok"),
         ("bash", {"command": "rm contest_1.py test_data/a.txt"}, "ok"),
@@ -175,6 +176,11 @@ def round_in_circles(draw: Draw, together: int = 1) -> Scenario:
             ("bash", {"command": x}, "a") for x in ("ls", "ls ", " ls")
         ],
         "the names differ": [read, read, ("view", path, "text")],
+        "a call and its result are counted as a pair": [
+            ("read", {"file_path": "other.py"}, "text"),
+            *(read, _with(read, "new text"), read),
+        ],
+        "a change starts the count of a failed `edit` again": [bad_edit, bad_edit, write, bad_edit],
         "a call with no result is skipped": [_with(read, None)] * 3 + [read, read],
     }
     how = f"A reply holds up to {together} calls. Their results come last first, a message each.\n"

@@ -218,4 +218,40 @@ WRONG = [
         "which is no tool call",
         {'block["type"] == kind': 'block["type"].endswith(kind)'},
     ),
+    Wrong(
+        "keeps only the ends of a transcript",
+        "1",
+        "`transcript`",
+        {PASSES: f"transcript[1:-1] = []\n        {PASSES}"},
+    ),
+    Wrong(
+        "counts equal trials once",
+        "6",
+        "`passed`",
+        {
+            "verdict for trial in trials)": "verdict for trial in "
+            "{repr(each): each for each in trials}.values())"
+        },
+    ),
+    Wrong(
+        "takes an inner folder for a test file",
+        "B",
+        "src/test_data/years.txt",
+        {'return path.split("/")': 'return "/test_" in path or path.split("/")'},
+    ),
+    Wrong(
+        "counts calls and results apart",
+        "B",
+        "counted as a pair",
+        {
+            "seen.count(step) == 3": "[each[:2] for each in seen].count(step[:2]) >= 3 "
+            "and [each[2] for each in seen].count(step[2]) >= 3"
+        },
+    ),
+    Wrong(
+        "a change leaves failed edits counted",
+        "B",
+        "count of a failed `edit`",
+        {"seen.clear()": 'seen = [each for each in seen if each[0] in ("write", "edit")]'},
+    ),
 ]
