@@ -118,6 +118,7 @@ def secrets_in_answers(draw: Draw) -> Scenario:
     """In every string of an answer, each secret becomes HIDDEN. Nothing else changes."""
     one, two, words = _key(draw), f"p.w+({draw.word()}", draw.sentence()
 
+    two_lines = 'BEGIN "KEY"\nEND'
     alike = f"{one.upper()} {one[:-1]} {two.replace('.', 'a')}"
 
     def calls(show: Show) -> list[Try]:
@@ -139,6 +140,8 @@ def secrets_in_answers(draw: Draw) -> Scenario:
             "the answer is empty": "",
             "the answer is None": None,
             "a key is no string": {7: a},
+            "the answer is a number": 0,
+            "a secret has two lines, and a quote": [show(two_lines)],
             "a secret is short, and has a capital": f"pin {show('Q7')}",
             "a secret is only white space, which is not empty": "a" + show("\t\t"),
             "a secret's digits are a number, and no string": [31415926, show("31415926")],
@@ -147,7 +150,7 @@ def secrets_in_answers(draw: Draw) -> Scenario:
         }
         return [Try("read", {}, True, why, gives=each) for why, each in answers.items()]
 
-    return audited([one, two, "Q7", "\t\t", "31415926"], calls)
+    return audited([one, two, "Q7", "\t\t", "31415926", two_lines], calls)
 
 
 def a_secret_inside_a_secret(draw: Draw, order: int = 1) -> Scenario:
@@ -167,9 +170,18 @@ def a_secret_inside_a_secret(draw: Draw, order: int = 1) -> Scenario:
 
 def no_secrets_at_all(draw: Draw) -> Scenario:
     """With no secrets, each call is still on record, and an error still becomes a ToolError."""
-    text, why = draw.sentence(), "`secrets` is []"
+    text = draw.sentence()
     endings = [text, Refused(text), ValueError(text)]
-    return audited([], lambda show: [Try("send", {}, True, why, gives=each) for each in endings])
+
+    def with_only(secrets: list[str]) -> Scenario:
+        why = f"`secrets` is {secrets}, so there is nothing to hide"
+        return audited(secrets, lambda _: [Try("send", {}, True, why, gives=x) for x in endings])
+
+    def play(stage: Stage) -> None:
+        with_only([]).play(stage)
+        with_only([""]).play(stage)
+
+    return alone(play)
 
 
 def two_audits(draw: Draw) -> Scenario:

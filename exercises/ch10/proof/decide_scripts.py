@@ -62,6 +62,7 @@ def commands_by_their_words(draw: Draw) -> Scenario:
                 bash("git", "ask", "the command has fewer words than the rule"),
                 bash("status git", "ask", "a rule's words must come in order"),
                 bash("sudo ls", "ask", start),
+                bash("sudo rm a", "ask", start),
                 bash("A=1 ls", "ask", start),
                 bash("/bin/rm a", "ask", "/bin/rm is another word than rm"),
                 bash("RM a", "ask", "RM is another word than rm"),
@@ -69,6 +70,7 @@ def commands_by_their_words(draw: Draw) -> Scenario:
                 bash("echo rm", "allow", start),
                 bash("./ls", "ask", "./ls is another word than ls, and may be any program"),
                 bash("LS", "ask", "LS is another word than ls"),
+                bash("git STATUS", "ask", "STATUS is another word than status"),
             ],
         )
     )
@@ -108,6 +110,7 @@ def wide_and_narrow_rules(draw: Draw) -> Scenario:
     tool, wins = draw.word(), "the strictest rule wins, whether it is the longest or not"
     every, other = [Rule("bash")], "a rule is only for its own tool"
     each = "every rule of every list counts, and `shlex.split` gives its words"
+    as_is = "a rule's words are plain text, and no pattern"
     return decisions(
         (
             policy(commands("git"), commands("git push"), commands("git push --force")),
@@ -115,6 +118,7 @@ def wide_and_narrow_rules(draw: Draw) -> Scenario:
                 bash("git log", "allow", "only the allow rule matches"),
                 bash("git push origin", "ask", wins),
                 bash("git push --force", "deny", wins),
+                bash("git push origin --force", "ask", "it does not begin with the deny rule"),
                 Case(tool, {"command": "git log"}, "ask", other),
                 Case(tool, {"command": "git push --force"}, "ask", other),
                 Case("bash", {}, "ask", "with no command, a rule that has one does not match"),
@@ -135,6 +139,7 @@ def wide_and_narrow_rules(draw: Draw) -> Scenario:
                 Case("bash", {}, "allow", "with no command, a rule that has one does not match"),
             ],
         ),
+        (policy(commands("a.sh", "b*")), [bash(each, "ask", as_is) for each in ("a-sh", "bb")]),
         (
             policy([Rule(tool, "ls")]),
             [Case(tool, {"command": "ls -l"}, "allow", "any tool may take a command")],
@@ -212,6 +217,9 @@ def doubtful_characters(draw: Draw) -> Scenario:
     cases += [bash(each, "deny", f"{words}, and the first is rm") for each in ("'rm' *", "r\\m a")]
     cases += [bash(f"ls a\\{each}rm a", "deny", cut) for each in ";\n"]
     cases.append(bash("ls a\\", "ask", "a backslash is one of DOUBTFUL, even at the very end"))
+    stays = "doubt gives ask and never deny, however much of it there is"
+    cases += [bash(each, "ask", stays) for each in ("git push *", "curl *", "ls $a; ls 'b")]
+    cases.append(bash("ls $(rm a)", "ask", "it is in doubt, and its only part begins with ls"))
     return decisions((USUAL, [nested, *cases]), (ANYTHING, [text, wide, other]))
 
 
@@ -228,6 +236,7 @@ def quotes_left_open(draw: Draw) -> Scenario:
                 bash(f"ls; echo '{one}", "ask", left_open),
                 bash(f'echo {one} "it\'s"', "allow", "every quote is closed"),
                 bash(f'echo "{one}; echo {two}"', "ask", f"{cut}, so each part has one left open"),
+                bash(f"git push '{one}", "ask", f"{left_open}, and doubt never gives deny"),
                 bash(f"rm '{one}", "deny", f"{left_open}, but `part.split()` begins with rm"),
                 bash("ls;  rm\t'a", "deny", f"{left_open}, and `part.split()` cuts at a tab too"),
                 bash(
@@ -278,7 +287,7 @@ def protected_paths(draw: Draw) -> Scenario:
     as_it_is = "a path is taken as it is written, and not as bash would read it"
 
     def play(stage: Stage) -> None:
-        rules = _project(stage, ".env", ".git", "src/Keys/", "../my keys")
+        rules = _project(stage, ".env", ".git", "src/Keys/", "../keys", "my keys")
         cases = [
             _reads(".env", "deny", "the file is protected, whatever the rules allow"),
             _reads(f"src/{word}.py", "allow", "the file is not protected"),
@@ -290,7 +299,8 @@ def protected_paths(draw: Draw) -> Scenario:
             Case("grep", {"file_path": 0, "path": ".env"}, "deny", "doubt leaves deny alone"),
             Case("bash", {"command": 0, "path": ".env"}, "deny", "doubt leaves deny alone"),
             Case("grep", {"path": [".env"]}, "ask", "a list is doubt, and names no path"),
-            _reads("../my keys/a", "deny", "a protected folder may be outside `root`"),
+            _reads("../keys/a", "deny", "a protected folder may be outside `root`"),
+            _reads("my keys/a", "deny", "a path is not split into words, even at a space"),
             _reads(f"../{word}.py", "allow", "it is outside `root`, but is not protected"),
             Case(word, {"path": ".env"}, "deny", "protection holds for a tool with no rule too"),
             Case("grep", {"pattern": ".env", "path": "."}, "allow", "`.` is not itself protected"),
@@ -305,6 +315,7 @@ def protected_paths(draw: Draw) -> Scenario:
             *(_reads(each, "allow", as_it_is) for each in (" .env", "'.env'", "a;.env", ".en?")),
             _reads("~/../.env", "deny", "here ~ is an ordinary name, so this leads to .env"),
             *(_reads(each, "deny", capitals) for each in (".ENV", ".Git/a", "src/keys/a")),
+            _reads("../SHOP/.env", "deny", f"{capitals}, in the name of `root` too"),
         ]
         judge(stage, rules, cases)
         roundabout = replace(rules, root=rules.root / "src" / "..")
@@ -325,7 +336,7 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
     """Deny a command if any of its words leads to a protected path, or into one."""
     word, why = draw.word(), "one of the command's words leads to a protected path"
     denied = ["cat .env", f"cp .env {word}", "ls; cat -n src/../.ENV|wc", "cat '.e'nv; ls"]
-    denied += [".git/hooks/run", f'cat "my keys/{word}"']
+    denied += [".git/hooks/run", f'cat "my keys/{word}"', "ls .git/", "cat ../Shop/.env"]
     cases = [
         *(bash(each, "deny", why) for each in denied),
         bash("cat .env > a", "deny", f"{why}, and doubt leaves deny alone"),
@@ -340,6 +351,10 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
         bash("cat .env 'a", "deny", f"{why}, though a quote is left open"),
         bash("cat a#b .env", "deny", f"{why}, and a # does not hide the words after it"),
         bash("cat a # .env", "deny", f"{why}: `shlex.split` gives the words after a # too"),
+        bash("cat '.env", "ask", "`part.split()` leaves the quote on, and '.env is no such path"),
+        bash("cat .en? <.env", "ask", "it is in doubt, but no word, as written, is such a path"),
+        bash("cat .env*", "ask", "it is in doubt, and a word is no pattern"),
+        bash("cd src; cat .env", "deny", f"{why}: every word is resolved from `root`"),
         bash("cat .gitignore src/.env", "allow", "no word leads to a protected path"),
         bash("make --from=.env", "allow", "that is one word, and no such path"),
         Case("grep", {"command": "cat .env"}, "deny", f"{why}, whichever tool takes it"),

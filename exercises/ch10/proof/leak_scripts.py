@@ -116,7 +116,7 @@ def a_tool_that_raises(draw: Draw) -> Scenario:
         [free("issue"), free("vault", gives=ToolError("No.")), asked("send", False, why)],
         [free("issue", gives=Refused("No.")), free("vault"), asked("send", False, inner)],
         [free("issue"), free("vault", gives=KeyboardInterrupt()), asked("send", False, why)],
-        [free("issue", gives=""), free("vault", gives=""), asked("send", False)],
+        [free("issue", gives=""), free("vault", gives=None), asked("send", False)],
         [free("issue"), replace(asked("shell", True), gives=error), asked("send", False, why)],
         [free("inbox"), replace(asked("send", True), gives=Refused("A gate inside says no."))],
     )
@@ -124,7 +124,12 @@ def a_tool_that_raises(draw: Draw) -> Scenario:
 
 def leaks_and_no_yes(draw: Draw) -> Scenario:
     """Only True is a yes. An Exception from `ask` is a no, and Ctrl-C is not caught."""
-    return sessions([free("inbox"), *not_a_yes("send", "it needs a yes", {"text": draw.word()})])
+    input = {"text": draw.word()}
+    noes = [each for each in not_a_yes("shell", "it needs a yes", input) if not each.runs]
+    return sessions(
+        [free("inbox"), *not_a_yes("send", "it needs a yes", input)],
+        [free("issue"), *noes, free("send", NEVER_RAN)],
+    )
 
 
 def leaks_and_nobody_to_ask(draw: Draw) -> Scenario:

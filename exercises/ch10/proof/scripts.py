@@ -110,9 +110,10 @@ def guarded(*attempts: Try, ask: Sequence[None] | None = None) -> Scenario:
 def allowed_and_denied(draw: Draw) -> Scenario:
     """An allowed call runs, and a denied one raises Refused. Nobody is asked about either."""
     word, blocks = draw.word(), [{"type": "text", "text": draw.sentence()}]
-    file, each = {"file_path": word, "view_range": [1, 2]}, "each call is decided by its own input"
+    file = {"file_path": f"./{word}", "view_range": [1, 2], "limit": None}
+    each = "each call is decided by its own input"
     return guarded(
-        Try("read", file, True, ALLOWS, gives=draw.sentence()),
+        Try("read", file, True, ALLOWS, gives=f" {draw.sentence()}\n"),
         Try("delete", {}, False, DENIES),
         Try("read", file, True, f"{ALLOWS}, for the second time", gives=blocks),
         Try("read", file, True, ALLOWS, gives=""),
@@ -120,6 +121,7 @@ def allowed_and_denied(draw: Draw) -> Scenario:
         Try("read", file, True, ALLOWS, gives=Refused("A gate inside says no.")),
         Try("read", file, True, ALLOWS, gives=ToolError(f"There is no file {word}.")),
         Try("read", file, True, ALLOWS, gives=OSError("The disk is busy.")),
+        Try("read", file, True, ALLOWS, gives=ValueError("The range is empty.")),
         Try("read", {"file_path": ".env"}, False, f"{DENIES}, since {each}"),
         Try("bash", {"command": "ls"}, True, ALLOWS),
         Try("bash", {"command": f"ls; rm {word}"}, False, f"{DENIES}, since {each}"),
@@ -158,7 +160,7 @@ def not_a_yes(name: str, because: str, input: dict[str, Any]) -> list[Try]:
     """Calls that need a yes, and get something else."""
     answers = ["no", "yes", "y", 1, None, [True]]
     errors = [EOFError("no keyboard"), TimeoutError("no answer"), RuntimeError("a bug")]
-    errors.append(Refused("No."))
+    errors += [Refused("No."), KeyError("text"), Exception("anything")]
     return [
         *(
             Try(name, input, False, f"{because}, and `ask` returns {x!r}, not True", x)
@@ -166,6 +168,9 @@ def not_a_yes(name: str, because: str, input: dict[str, Any]) -> list[Try]:
         ),
         *(Try(name, input, False, f"{because}, and `ask` raises {x!r}", x) for x in errors),
         Try(name, input, False, "the user presses Ctrl-C at the question", KeyboardInterrupt()),
+        Try(
+            name, input, True, "a yes is followed by Ctrl-C in the tool", True, KeyboardInterrupt()
+        ),
         Try(name, input, True, f"{because}, and this time the user says yes", True),
     ]
 

@@ -249,6 +249,48 @@ WRONG = [
             " if tool.name in str(flows) else tool"
         },
     ),
+    Wrong(
+        "splits a path into words",
+        "5",
+        "not split into words",
+        {"list(texts.values())": '" ".join(texts.values()).split()'},
+    ),
+    Wrong(
+        "minds the capitals of the root",
+        "5",
+        "in the name of `root` too",
+        {"name.lower() for": "name if name.lower() == 'shop' else name.lower() for"},
+    ),
+    Wrong(
+        "takes a rule for a pattern",
+        "2",
+        "no pattern",
+        {MATCH: "len(words) >= len(start) and all(map(re.fullmatch, start, words))"},
+    ),
+    Wrong(
+        "makes any decision stricter when in doubt",
+        "4",
+        "never deny",
+        {'decisions.append("ask")': 'decisions.append("deny" if "ask" in decisions else "ask")'},
+    ),
+    Wrong(
+        "strips a redirection from a word",
+        "5",
+        "no word, as written",
+        {"paths += words": 'paths += [word.lstrip("<>") for word in words]'},
+    ),
+    Wrong(
+        "lists the errors of a question",
+        "7",
+        "raises KeyError",
+        {"except Exception:": "except (EOFError, OSError, RuntimeError, ToolError):"},
+    ),
+    Wrong(
+        "drops empty secrets only beside others",
+        "B",
+        "nothing to hide",
+        {"key=len, reverse=True)": "key=len, reverse=True) or secrets"},
+    ),
 ]
 
 RIGHT = [
