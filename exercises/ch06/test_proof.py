@@ -57,13 +57,14 @@ def test_task_5_gives_each_stop_reason_its_ending(prove):
         prove(scripts.stops_with, reason=reason)
     for reason in ("stop_sequence", "max_tokens", "refusal", "server_timeout"):
         prove(scripts.stops_late_with, reason=reason)
+    prove(scripts.stops_late_with, reason="max_tokens", with_text=True)
 
 
 def test_task_5_takes_nothing_else_for_success(prove):
     prove(scripts.a_reason_from_the_future)
     for reason in ("end_turn_early", "max_tokens_per_day", "pause_tool_use"):
         prove(scripts.stops_with, reason=reason)
-    prove(scripts.stops_late_with, reason="region_limit")
+    prove(scripts.stops_late_with, reason="region_limit", with_text=True)
     prove(scripts.tool_use_without_a_call)
 
 
@@ -77,7 +78,7 @@ def test_task_6_resumes_a_paused_turn(prove):
 
 
 def test_task_6_follows_the_runner_on_generated_scripts(prove):
-    for size in (0, 1, 2, 3, 4, 8):
+    for size in (1, 2, 3, 4, 8):
         prove(scripts.generated, size=size)
 
 

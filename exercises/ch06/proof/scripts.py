@@ -216,10 +216,11 @@ def finds_the_fault(draw: Draw) -> Scenario:
 def awkward_logs(draw: Draw) -> Scenario:
     """Every call is run and answered in full: a huge log, an empty one, an error, a repeat."""
     last = asks("restart shop", "read_log archive")
+    searched = (redacted_thinking(), *web_search("shop outage", "No outage is reported."))
     script = [
         asks("read_log idle", "read_log vault", "read_log café", f"{UNKNOWN_TOOL} shop"),
         asks(*["restart shop"] * 2, *(f"read_log {name}" for name in SERVICES), "restart shop"),
-        replace(last, blocks=(*last.blocks, text("That should show it."))),
+        replace(last, blocks=(*searched, *last.blocks, text("That should show it."))),
         reply(redacted_thinking(), text("The archive is damaged. "), text(verdict(draw))),
     ]
     scenario = to_the_end(script, Shift(tools=awkward_tools()))
@@ -309,12 +310,13 @@ def stops_with(draw: Draw, reason: str = "refusal") -> Scenario:
     return on_budget(script, summary(ending, spent(1, 0), words), calls=1, why=why)
 
 
-def stops_late_with(draw: Draw, reason: str = "refusal") -> Scenario:
+def stops_late_with(draw: Draw, reason: str = "refusal", with_text: bool = False) -> Scenario:
     """The table holds for any reply: a later one, one with no words, one that ends the budget."""
-    ending = ENDINGS.get(reason, "failed")
-    script = [checks(draw), reply(stop_reason=reason), say("Done.")]
+    ending, words = ENDINGS.get(reason, "failed"), verdict(draw) if with_text else ""
+    last = say(words, stop_reason=reason) if words else reply(stop_reason=reason)
+    script = [checks(draw), last, say("Done.")]
     why = f"The stop reason {reason!r} ends the run as {ending!r}, before any limit is checked."
-    return on_budget(script, summary(ending, spent(2, 1), ""), Budget(calls=2), calls=2, why=why)
+    return on_budget(script, summary(ending, spent(2, 1), words), Budget(calls=2), calls=2, why=why)
 
 
 def a_reason_from_the_future(draw: Draw) -> Scenario:

@@ -12,7 +12,7 @@ from looplab.given import Tool
 from looplab.given.budgets import DENIED, Budget, Report, left_out
 from looplab.given.on_call import read_log
 from looplab.proof import Draw, Finding, Run, Scenario, Stage, contrast, error_names, plain
-from looplab.scripted import Reply, blocks_in, say, text, words_in
+from looplab.scripted import Reply, blocks_in, say, text, web_search, words_in
 
 from .histories import PAUSES, check_history
 from .permissions import User
@@ -235,6 +235,7 @@ def everything_is_denied(draw: Draw) -> Scenario:
 def allowed_and_awkward(draw: Draw) -> Scenario:
     """A call that is allowed is answered as ever: in full, or with the tool's own error."""
     calls = asks("read_log archive", "read_log vault", f"{UNKNOWN_TOOL} shop", "read_log idle")
+    calls = replace(calls, blocks=(*web_search("shop outage", "No outage."), *calls.blocks))
     return with_tracks([calls, say(verdict(draw))], answers=[True] * 3, first=Budget(seconds=30))
 
 

@@ -428,6 +428,31 @@ WRONG = [
             )
         },
     ),
+    Wrong(
+        "drops the server's blocks",
+        "3",
+        "server_tool_use",
+        {'block.type != "text" or block.text.strip()': 'not block.type.startswith(("se", "web"))'},
+    ),
+    Wrong(
+        "half a sentence is an answer",
+        "5",
+        "'max_tokens' ends the run as 'truncated'",
+        {
+            "Report(_ending(": 'Report("done" if reply.stop_reason == "max_tokens" '
+            "and blocks and not asked else _ending("
+        },
+    ),
+    Wrong(
+        "asks about the server's tools",
+        "B",
+        "asks about web_search",
+        {
+            COUNT: COUNT + "        for x in reply.content:\n"
+            "            if allow and (reply.stop_reason, x.type) == ('tool_use', 'server_tool_use'):\n"
+            "                allow(x.name, x.input)\n"
+        },
+    ),
     Noted(
         "reports an API error as done",
         "6",
