@@ -141,7 +141,7 @@ def half_a_call(draw: Draw, reason: str = "max_tokens") -> Scenario:
     )
 
 
-def counted_late(draw: Draw, *late: str) -> Scenario:
+def counted_late(draw: Draw, sent: Reply, *late: str) -> Scenario:
     """A scenario in which `message_delta` brings the output count, these, and None for the rest."""
     counts = draw.usage()
 
@@ -156,11 +156,11 @@ def counted_late(draw: Draw, *late: str) -> Scenario:
 
     fact = (
         "The counts in message_delta are totals, and some are absent. Look at all four counts. "
-        f"Here it brings {', '.join(['output_tokens', *late])}."
+        f"Here it brings {', '.join(['output_tokens', *late])}, and stops with {sent.stop_reason}."
     )
     return Scenario(
         play=one_stream("usage", altered=altered),
-        replies=[reply(text(notice(draw)), usage=counts)],
+        replies=[replace(sent, usage=counts)],
         expect=Usage(*counts.values()),
         advice={"wrong-result": fact},
     )
@@ -168,12 +168,13 @@ def counted_late(draw: Draw, *late: str) -> Scenario:
 
 def usage_in_two_parts(draw: Draw) -> Scenario:
     """`message_start` has the first counts. One in `message_delta` replaces the earlier count."""
-    return counted_late(draw, "cache_read_input_tokens")
+    return counted_late(draw, reply(mail(draw)), "cache_read_input_tokens")
 
 
 def input_that_grows(draw: Draw) -> Scenario:
     """`message_delta` may bring a new total for any count. None means that it has not changed."""
-    return counted_late(draw, "input_tokens", "cache_creation_input_tokens")
+    half = truncated(reply(text(notice(draw)), mail(draw)))
+    return counted_late(draw, half, "input_tokens", "cache_creation_input_tokens")
 
 
 def a_stream_that_just_ends(draw: Draw, after: int | None = None) -> Scenario:

@@ -22,7 +22,7 @@ from looplab.scripted import (
     truncated,
 )
 
-from .plays import all_sent, ending, mail, notice, opening, without_failed_calls
+from .plays import all_sent, ending, mail, notice, opening, shown_at_once, without_failed_calls
 from .scripts import any_reply
 from .track_scripts import (
     CtrlC,
@@ -121,7 +121,7 @@ def a_whole_reply_is_no_failure(draw: Draw) -> Scenario:
         play=with_retries(),
         replies=[reply(tool_use("send_fax", {})), truncated(reply(text(words), mail(draw)))],
         expect=[words, "max_tokens"],
-        facts=[waits()],
+        facts=[waits(), shown_at_once],
         advice={"too-many-calls": why, "wrong-waits": why},
     )
 
@@ -245,6 +245,7 @@ def only_ctrl_c_is_caught(draw: Draw) -> Scenario:
         play=play,
         replies=[first, cut(lost), interrupted(lost, SystemExit()), answer],
         runner_replies=[first, answer],
+        facts=[shown_at_once],
         advice={
             "lost-history": "An error rose, and the caller tried again with `history`.",
             "too-many-calls": "A reply that stops with max_tokens ends the turn, and runs no tool.",

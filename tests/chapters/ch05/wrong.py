@@ -391,4 +391,20 @@ WRONG = [
         "turn the SDK's own retries off",
         {"    if sleep:": "    if sleep and not interruptible:"},
     ),
+    Wrong(
+        "skips the counts of a reply that stops early",
+        "4",
+        "stops with max_tokens",
+        {"if count is not None}": 'if count is not None and reply.stop_reason != "max_tokens"}'},
+    ),
+    Wrong(
+        "holds pieces back while it may have to retry",
+        "A",
+        "shows this late",
+        {
+            "            return assemble(events, show)": "            held = []\n"
+            "            reply = assemble(events, held.append if sleep else show)\n"
+            "            list(map(show, held))\n            return reply"
+        },
+    ),
 ]
