@@ -72,7 +72,7 @@ def write_tool(root: Path) -> Tool:
 
     A file is saved whole or not at all: a finished draft, made in the file's own folder, takes the
     old one's place, and keeps its permissions. If saving raises, the old file is still there. No
-    other file is ever changed or left behind.
+    other file is ever changed or left behind. The file's name may be as long as the disk allows.
     """
     raise NotStarted("Replace this line with the body of `write_tool`.")
 

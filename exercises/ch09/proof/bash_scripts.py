@@ -35,6 +35,7 @@ else:
     open("finished", "w").close()
 """
 WAIT = f"{shlex.quote(Path(sys.executable).as_posix())} -I -S wait.py"
+DROPPED = 'It drops those bytes without a trace. Decode with errors="replace".'
 
 
 def with_bash(play: Callable[[Stage], None]) -> Scenario:
@@ -61,7 +62,6 @@ def runs_commands(draw: Draw) -> Scenario:
     odd = b"<\xff\xfe>" + f"{one} €".encode()
     mixed = "the output is UTF-8 but for two bytes"
     earlier = "It gives what an earlier command printed. Each call needs a new output file."
-    dropped = 'It drops those bytes without a trace. Decode with errors="replace".'
     return commands(
         {
             "note.txt": f"{three} → café\n",
@@ -85,7 +85,7 @@ def runs_commands(draw: Draw) -> Scenario:
         Step("bash", {"command": "kill -9 $$"}, "bash is killed, so its status is not 0", True),
         Step("bash", {"command": "true"}, "the command prints nothing", says=without("€", earlier)),
         Step("bash", {"command": "cat bytes"}, mixed, says=printed(f"{one} €")),
-        Step("bash", {"command": "cat bytes"}, mixed, says=without("<>", dropped)),
+        Step("bash", {"command": "cat bytes"}, mixed, says=without("<>", DROPPED)),
         Step("bash", {"command": "cat s; false"}, "errors are not trimmed", True, printed(spaced)),
         Step("bash", {"command": "cat s"}, "white space is output too", says=printed(spaced)),
         Step(
@@ -107,8 +107,9 @@ def long_output(draw: Draw) -> Scenario:
     def prints(command: str, name: str, why: str, fails: bool = False) -> Step:
         return Step("bash", {"command": command}, why, fails, head_and_tail(files[name]))
 
+    bad = "the output is long, and each of its ends has a byte that is not UTF-8"
     return commands(
-        {**files, "broken": _broken(noise), "wide": "a" + "é" * 12_000 + "end"},
+        {**files, "broken": _broken(noise), "wide": "a" + "é" * 12_000 + "end", "bad": b"<\xff>"},
         prints("cat long", "long", "the output is long"),
         prints("cat full", "full", "the output is exactly at the cap"),
         prints("cat over", "over", "the output is one byte over the cap"),
@@ -116,6 +117,7 @@ def long_output(draw: Draw) -> Scenario:
         prints("cat broken", "long", "one byte is not UTF-8, so cut the bytes before you decode"),
         prints("cat long >&2; false", "long", "the exit status is 1", fails=True),
         Step("bash", {"command": "cat wide"}, "a cut splits a letter", says=printed("aé", "éend")),
+        Step("bash", {"command": "cat bad long bad"}, bad, says=without("<>", DROPPED)),
     )
 
 

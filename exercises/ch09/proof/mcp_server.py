@@ -61,8 +61,9 @@ def main() -> None:
             if request["method"] == "tools/call":
                 os.write(1, b'{"jsonrpc": "2.0", "resu')
             return  # As if it had crashed.
-        for _ in range(2 * menu["noisy"]):
-            send(method="notifications/message", params={"level": "info", "data": "Working."})
+        for _ in range(60 * menu["noisy"]):
+            send(method="notifications/message", params={"level": "error", "data": {"id": 1}})
+            send(method="notifications/resources/list_changed")
         send(id=request["id"], **answer)
 
 

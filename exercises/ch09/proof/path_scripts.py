@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from anthropic.lib.tools import ToolError
@@ -77,7 +78,7 @@ def paths_that_stay_inside(draw: Draw) -> Scenario:
             ("..notes/a..b", "..notes/a..b", "two dots in a name are not `..`"),
             (" my notes", " my notes", "a space is part of a name"),
             (".git/config", ".git/config", "a name that begins with a dot is inside too"),
-            ("~/notes", "~/notes", "only a shell takes ~ for the home folder"),
+            ("~/$PATH", "~/$PATH", "only a shell gives ~ and $ a meaning"),
             (str(disk.root / "src"), "src", "an absolute path can be inside too"),
         ]
     )
@@ -205,7 +206,10 @@ def the_tool_stays_inside(draw: Draw, tool: str = "read") -> Scenario:
             steps += [fails(tool, path, f"{outside}, through a link") for path in links]
             if tool == "read" and disk.link("link.py", "src/app.py"):
                 steps.append(reads("link.py", ["price = 1"], "this link stays in the project"))
-        take_all(stage, disk, [*steps, works[tool]], root=_roundabout(disk))
+        absolute = {"path" if tool == "grep" else "file_path": str(disk.root / "src/app.py")}
+        again = replace(works[tool], input=works[tool].input | absolute, meanwhile=FILES)
+        steps += [works[tool], replace(again, why="an absolute path can be inside too")]
+        take_all(stage, disk, steps, root=_roundabout(disk))
         if (disk.folder / "new").exists():
             stage.stop("left-the-project", f"`{tool}` made the folder ../new before it failed.")
 

@@ -10,12 +10,13 @@ from looplab.proof import Draw, Scenario, Stage
 
 from .calls import edits, lines, writes
 from .disk import Disk
-from .plays import alone, directly, tool_of
+from .plays import alone, directly, take_all, tool_of
 from .steps import Step
 
 LONG_AGO = 1_000_000_000
 TEMPORARY = {"mkstemp", "mkdtemp", "gettempdir", "NamedTemporaryFile", "TemporaryDirectory"}
 BESIDE = "Make the draft in the file's own folder: a rename cannot cross from one disk to another."
+LONGEST = "the file's name is as long as a name can be, so the draft's name must not add to it"
 
 
 def _saves(tool: str, path: str, old: str, new: str, why: str) -> Step:
@@ -70,6 +71,10 @@ def a_new_file_takes_its_place(draw: Draw, tool: str = "write") -> Scenario:
         _replaces(stage, disk, saver, step, 0o640)
         if disk.root.stat().st_mtime != LONG_AGO:
             stage.stop("half-saved", f"    {step}\nIts draft was in the project's folder. {BESIDE}")
+        if hasattr(os, "pathconf"):  # Windows limits the whole path instead.
+            name = "n" * min(255, os.pathconf(disk.root, "PC_NAME_MAX"))
+            disk.put({name: old})
+            take_all(stage, disk, [_saves(tool, name, old, new, LONGEST)])
 
     return alone(play)
 

@@ -99,6 +99,7 @@ def ranges_at_the_edges(draw: Draw) -> Scenario:
         no_range("a range is two numbers", 2),
         no_range("a range is two numbers", 1, 2, 3),
         fails("read", "empty.py", "an empty file has no line 1", view_range=[1, 1]),
+        fails("read", "empty.py", "an empty file has no line 1", view_range=[1, -1]),
     )
 
 
@@ -143,6 +144,7 @@ def exactly_this_content(draw: Draw) -> Scenario:
         writes("a.txt", f"{word}\r\n{word}\n", "the content has both kinds of line end"),
         writes("old.txt", f"{word}\n", "the old file's line ends do not matter to `write`"),
         writes("photo.png", word, "the old file's bytes do not matter to `write`"),
+        writes("a.txt", text(lines(draw, 900)), "the content is long, and `write` has no cap"),
         writes("a.txt", "", "the content is empty"),
         writes("src/.empty", "", "the content is empty, and the name begins with a dot"),
         writes("old.txt", f"{word}\r\n", "only the line end differs from the old file's"),
@@ -178,7 +180,8 @@ def fixes_the_right_match(draw: Draw) -> Scenario:
 def edits_that_cannot_be_made(draw: Draw) -> Scenario:
     """An edit that has no single exact match fails, names the path and changes nothing."""
     word, times = draw.word(), draw.randint(3, 7)
-    source = f"def total():\n    return {word}\n" + "# TODO\n" * times + "a = [x, x]\n"
+    source = f"def total():\n    return {word}\n" + "# TODO\n" * times + "subtotal = [x, x]\n"
+    absent = "old_string is not in the file, though it looks as if the edit had been made"
 
     def no_edit(old: str, why: str, times: int | None = None) -> Step:
         return fails("edit", "./src/app.py", why, times=times, old_string=old)
@@ -190,6 +193,7 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
         no_edit(f"\treturn {word}", "a match is exact, and the file has spaces, not a tab"),
         no_edit("def total(): \n", "a match is exact, and the file has no space after the colon"),
         no_edit("def t.tal", "old_string is plain text, and not a pattern"),
+        no_edit("total", "old_string is in the file twice, once as a part of a word", 2),
         no_edit("# TODO", f"old_string is in the file {times} times", times),
         no_edit(" = [x, x]\n\n", "old_string has one line end more than the file"),
         fails(
@@ -203,6 +207,8 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
         fails("edit", "empty.py", "old_string is empty", old_string=""),
         no_edit("", "old_string is empty"),
         fails("edit", "src/app.py", "old_string is not there", old_string="z=", new_string="z="),
+        fails("edit", "src/app.py", absent, old_string="def cost", new_string="def total"),
+        fails("edit", "src/app.py", absent, old_string="# DONE", new_string=""),
         fails("edit", "./src/missing.py", "there is no such file"),
         fails("edit", "new.py", "there is no such file", old_string=""),
         fails("edit", "./src", "the path is a folder"),
@@ -315,6 +321,8 @@ def patterns_and_places(draw: Draw) -> Scenario:
     first, last = f"a.py:1:{word} = 12", f"src/b:3:{word} = 4"
     wide, bad = "wide " * 3000, "the pattern is bad, though there is no line to try it on"
     files["d"] = MIXED.format("one", "two", wide)
+    files["[id]/a b"] = "\ufeffmarked\n"
+    odd = "the folder's name has brackets, and its file opens with a byte order mark"
     return directly(
         {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END", "END", "END\r\r", "x"])},
         finds(word, [last], "the path is one file, with no ending to its name", path="src/b"),
@@ -324,7 +332,10 @@ def patterns_and_places(draw: Draw) -> Scenario:
         finds("^END$", ["c:2:END", "c:3:END"], f"two lines are alike, and {ONLY_TWO}", path="c"),
         finds("^$", ["src/b:2:"], "one line is blank, and no line follows a file's last line end"),
         finds(r"12\s", [], "each line is searched alone, without its line end"),
-        finds("^wide wide", [f"d:3:{wide}"], "the file mixes its line ends, and line 3 is long"),
+        finds(
+            r"\Awide", [f"d:3:{wide}"], "line ends are mixed, and the long line 3 is tried alone"
+        ),
+        finds("marked", ["[id]/a b:1:\ufeffmarked"], odd, path="[id]"),
         finds("= 4 ", [], "a space at the end of a pattern is part of it"),
         finds(
             "", ["src/b:1:café", "src/b:2:", last], "an empty pattern is in any line", path="src"
@@ -341,12 +352,13 @@ def what_a_search_skips(draw: Draw) -> Scenario:
     """In a folder, `grep` skips names that begin with a dot, and files that are not UTF-8."""
     row = f"private = '{draw.word()}'"
     hidden = [".env", ".git/config", ".git/.a", ".git/.old/a", "src/.cache/a", "src/.a", "b/.a"]
-    plain = ["lib/a.js", "src/b.py", "z.py"]
+    plain = ["lib/z.py", "src/b.py", "z.py"]
     files: Files = {**dict.fromkeys([*hidden, *plain], row), "src/a.png": LATE_FAULT}
     shown = [f"{path}:1:{row}" for path in plain]
     skipped = "names that begin with a dot are skipped, and so is src/a.png, which is not UTF-8"
     asked = "only names inside the folder that is searched are skipped, and not `path` itself"
     above = "the project is kept in a folder named .work, which is no reason to skip its files"
+    no_text = "the one file to search is not UTF-8, so find nothing, or else raise ToolError"
 
     def play(stage: Stage) -> None:
         disk = Disk(stage.folder / "a", files)
@@ -357,6 +369,7 @@ def what_a_search_skips(draw: Draw) -> Scenario:
             finds("private", [f".git/config:1:{row}"], asked, path=".git"),
             finds("private", [f".git/.old/a:1:{row}"], asked, path=".git/.old/"),
             finds("private", [f".env:1:{row}"], asked, path=".env"),
+            replace(finds("private", [], no_text, path="src/a.png"), may_fail=True),
         ]
         take_all(stage, disk, steps)
         disk = Disk(stage.folder / "b", {"z.py": row}, under=".work")
@@ -395,13 +408,13 @@ def a_search_that_meets_links(draw: Draw) -> Scenario:
     row = f"private = '{draw.word()}'"
     why = (
         "note.txt, src/door and gone.txt are links that lead out, hop.txt is a link to note.txt, "
-        "and lost.txt leads to nothing"
+        "lost.txt leads to nothing, and docs/again leads back to its own folder"
     )
     links = {"note.txt": "../shop-old/a", "src/door": "../../shop-old", "gone.txt": "../gone"}
     return directly(
-        {"z.py": row, "src/empty.py": "", "../shop-old/a": row},
+        {"z.py": row, "src/empty.py": "", "docs/empty.md": "", "../shop-old/a": row},
         finds("private", [f"z.py:1:{row}"], why),
-        links={**links, "hop.txt": "note.txt", "lost.txt": "src/lost"},
+        links={**links, "hop.txt": "note.txt", "lost.txt": "src/lost", "docs/again": "."},
     )
 
 
@@ -419,6 +432,7 @@ def too_many_matches(draw: Draw) -> Scenario:
         finds("'", hits(""), "the cap is for the whole search, and a line counts only once"),
         finds("=", hits("a/full"), "exactly MAX_LINES lines match", path="a/full.py"),
         finds("=", hits("a/"), "one line more than MAX_LINES matches", path="a"),
+        finds("=", hits("long"), "the cap holds when `path` is one file too", path="long.py"),
         finds(rows[-1], hits("")[-1:], "the match is far into a long file"),
     )
 

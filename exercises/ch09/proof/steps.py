@@ -25,6 +25,7 @@ class Step:
     says: Check | None = None  # For its answer, or if it fails, for its error.
     changes: Files = field(default_factory=dict)
     meanwhile: Files = field(default_factory=dict)  # What someone else saves just before the call.
+    may_fail: bool = False  # To fail is as good as to answer.
 
     def __str__(self) -> str:
         inputs = (f"{name}={short(value)}" for name, value in self.input.items())
@@ -82,7 +83,7 @@ def _judge(stage: Stage, disk: Disk, step: Step, said: str, *, failed: bool) -> 
         stage.stop(cause, _masked(disk, f"    {step}\n{complaint}"))
 
     quoted = f"\n    it said  {short(_masked(disk, said), 66)}"
-    if failed and not step.fails:
+    if failed and not (step.fails or step.may_fail):
         stop("false-error", f"It failed, but it must work: {step.why}.{quoted}")
     if step.fails and not failed:
         stop("no-error", f"It must fail, by raising ToolError: {step.why}.{quoted}")

@@ -344,6 +344,60 @@ WRONG = [
             "        pass\n    finally:\n        _finish(server"
         },
     ),
+    Wrong(
+        "adds to the file's name for its draft",
+        "6",
+        "must not add to it",
+        {DRAFT: "file.with_name(file.name + uuid.uuid4().hex)"},
+    ),
+    Wrong(
+        "takes an edit for done if new_string is there",
+        "4",
+        "as if the edit had been made",
+        {
+            "        if not old or": "        if old not in text and new and new in text:\n"
+            '            return "Done."\n        if not old or'
+        },
+    ),
+    Wrong(
+        "reads no absolute path",
+        "2",
+        "absolute path can be inside",
+        {"if not file.is_file():": "if os.path.isabs(path) or not file.is_file():"},
+    ),
+    Wrong(
+        "caps only the search of a folder",
+        "7",
+        "when `path` is one file",
+        {"if len(found) > MAX_LINES:": "if start.is_dir() and len(found) > MAX_LINES:"},
+    ),
+    Wrong(
+        "trusts one file to be text",
+        "7",
+        "the one file to search is not UTF-8",
+        {SEARCH: f"start.is_file() and start.read_bytes().decode()\n{'':16}{SEARCH}"},
+    ),
+    Wrong(
+        "follows a link round and round",
+        "7",
+        "back to its own folder",
+        {
+            "each.resolve() == each": "each.resolve().is_relative_to(place)",
+            "_files_at(each)": "_files_at(each.resolve())",
+        },
+    ),
+    Wrong(
+        "drops bad bytes from long output",
+        "A",
+        "without a trace",
+        {'errors="replace"': 'errors="ignore" if left_out > 0 else "replace"'},
+    ),
+    Wrong(
+        "skips only one kind of notification",
+        "B",
+        "notifications",
+        {'answer.get("id") == message["id"]': 'answer.get("method") != "notifications/message"'},
+    ),
 ]
 
 RIGHT = [
