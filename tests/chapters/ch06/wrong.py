@@ -449,7 +449,7 @@ WRONG = [
         "asks about web_search",
         {
             COUNT: COUNT + "        for x in reply.content:\n"
-            "            if allow and (reply.stop_reason, x.type) == ('tool_use', 'server_tool_use'):\n"
+            "            if allow and x.type == reply.content[0].type == 'server_tool_use':\n"
             "                allow(x.name, x.input)\n"
         },
     ),
