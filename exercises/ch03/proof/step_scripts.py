@@ -37,7 +37,7 @@ def ring() -> str:
 
 
 def a_busy_round(draw: Draw) -> Scenario:
-    """Keep every block of every reply, run every call, and send every result whole."""
+    """Run every call. Send the objective, every block of every reply and every result whole."""
     objective = f"  {wish(draw)}\n" + "Mind the café's prices, which are in €.\n" * 300
     summary = " Priced:\n" + "crème brûlée, 4 €\n" * 300
     whole = f"\n{json.dumps({'summary': summary, 'done': False}, ensure_ascii=False)}\n"
@@ -121,7 +121,7 @@ def reports_that_nearly_fit(draw: Draw) -> Scenario:
         "has a number for `summary`": '{"done": false, "summary": 7}',
         "is a list": f"[{good}]",
         "has a code fence round its JSON": f"```json\n{good}\n```",
-        "has prose round its JSON": f"Here it is: {good} Bye!",
+        "has prose after its JSON": f"{good}\nBye!",
     }
     endings = {why: say(words) for why, words in texts.items()}
     endings["has prose in one block and JSON in the next"] = reply(text("Here:"), text(good))

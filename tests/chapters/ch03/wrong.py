@@ -291,6 +291,12 @@ WRONG = [
         "adds a .log file",
         {"workspace.files()": "{k: v for k, v in workspace.files().items() if '.log' not in k}"},
     ),
+    Wrong(
+        "ignores what follows the report",
+        "2",
+        "has prose after its JSON",
+        {"json(text_of(reply),": 'json(text_of(reply).rpartition("}")[0] + "}",'},
+    ),
 ]
 
 RIGHT = [
