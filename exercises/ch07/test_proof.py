@@ -14,7 +14,8 @@ def test_task_1_saves_as_it_goes(prove):
     for reason in (
         "end_turn",
         "refusal",
-        "stop_sequence",
+        "max_tokens",
+        "tool_use",
         "schema_enforcement_failed",
         "pause_turn",
     ):
@@ -46,7 +47,7 @@ def test_task_4_leaves_a_finished_session_finished(prove):
     prove(scripts.killed_at_the_very_end)
     prove(scripts.a_saved_reply_was_cut_short)
     prove(scripts.a_reply_asks_for_nothing)
-    for reason in ("end_turn", "refusal", "stop_sequence", "pause_turn"):
+    for reason in ("end_turn", "stop_sequence", "pause_turn"):
         prove(scripts.asked_again, reason=reason)
 
 

@@ -167,7 +167,10 @@ def resumed_with_a_threshold(draw: Draw) -> Scenario:
 
 
 def compacts_up_to_the_cap(draw: Draw) -> Scenario:
-    """A summary may be due before every call. The cap counts all the replies, and no summary."""
+    """Every compaction follows the same rules, even if one is due before every call.
+
+    The cap counts all the replies, and no summary.
+    """
     due, limit = invoices(draw, 2), draw.randrange(3000, 4000)
     look = reply(thinking(), tool_use("statement", {}), *pays(*due).blocks)
     steps = [look, any_calls(draw, due), look, *(any_calls(draw, due) for _ in range(3))]

@@ -134,9 +134,11 @@ def ends_with(draw: Draw, reason: str = "refusal") -> Scenario:
     due = invoices(draw, 2)
     replies = [pays(due[0]), replace(pays(due[1]), stop_reason=reason)]
     ends = f"A reply that stops with {reason!r} does not wait for tools, so it ends the session."
-    scenario = survives(
-        [job_for(due)], replies, [], Ending(reason, "Paying."), advice={"too-many-calls": ends}
-    )
+    if reason == "tool_use":
+        replies[1] = reply(text("Paying."), stop_reason=reason)
+        ends = "That reply stops with 'tool_use' but holds no call, so it ends the session."
+    advice = dict.fromkeys(["too-many-calls", "empty-message"], ends)
+    scenario = survives([job_for(due)], replies, [], Ending(reason, "Paying."), advice=advice)
     if reason != "pause_turn":
         return scenario
     # The runner would go on, and this chapter leaves paused turns out.

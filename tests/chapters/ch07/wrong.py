@@ -493,4 +493,22 @@ WRONG = [
         },
     ),
     Noted("0 is no threshold", "A", "compact_at=0", {"compact_at is not None": "compact_at"}),
+    Wrong(
+        "sees that a reply holds no call only when it resumes",
+        "1",
+        "holds no call",
+        {
+            ASKS: ASKS + '\n            if session.replies[-1].stop_reason == "tool_use":'
+            "\n                session.answer = None"
+        },
+    ),
+    Wrong(
+        "carries on after a new reply that was cut short",
+        "1",
+        "max_tokens",
+        {
+            ASKS: ASKS + '\n            if session.replies[-1].stop_reason == "max_tokens":'
+            "\n                session.answer = None"
+        },
+    ),
 ]
