@@ -71,7 +71,7 @@ def turn(parts: Parts, words: str = "") -> Outcome:
     ends with the model's message, return Outcome("done"). Otherwise repeat:
 
     1. Call `parts.prepare(parts)`. Then, if the wallet is empty, return Outcome("budget").
-    2. Ask the model, with `history_of` the journal as it is now. Charge the reply at once.
+    2. Read the journal again, and ask the model with its history. Charge the reply at once.
     3. Go by its stop_reason:
          "tool_use", with calls   Save it. For each call in order: ask `parts.allow`, run the call
                                   or answer with the error DENIED, and save that result.

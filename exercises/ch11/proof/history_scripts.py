@@ -33,7 +33,9 @@ def _journal(draw: Draw, shape: str) -> Scenario:
             asked, saved = map(int, part.split(":"))
             ids = [f"toolu_{word}{place}" for word in draw.words(asked)]
             remark = [text(draw.sentence())] * (place % 2)
-            save("assistant", *({**runs(), "id": id} for id in ids), *remark)
+            first, *others = ({**runs(), "id": id} for id in ids)
+            lead, search = ([SEALED], [SEARCH, FOUND]) if place % 3 == 0 else ([], [])
+            save("assistant", *lead, first, *search, *others, *remark)
             for id, content in zip(ids[:saved], cycle([draw.word(), "", [text(draw.word())]])):
                 failed = {"is_error": True} if content and draw.random() < 0.4 else {}
                 result = {"type": "tool_result", "tool_use_id": id, "content": content}

@@ -6,6 +6,7 @@ from itertools import pairwise
 from math import inf
 from typing import Any, NoReturn
 
+import httpx2
 from anthropic import APIError
 from anthropic.lib.tools import ToolError
 from anthropic.types import Message, Usage
@@ -28,7 +29,7 @@ from looplab.proof import Stage, contrast, count, plain
 from looplab.scripted import text
 
 from .props import BUGS, TOOLS, Killed
-from .story import RAISED, Said, Step, Story, Turn
+from .story import PLAIN_ERROR, RAISED, Said, Step, Story, Turn
 from .wording import MISSHAPEN, blocks_of, difference, less_interrupted, normal
 
 ONE_TOKEN = Message.construct(usage=Usage(input_tokens=1, output_tokens=0))
@@ -282,6 +283,9 @@ class Referee:
         if step.blow:
             self.dead = step.blow == "kill"
             self.error = "" if step.kind == "question" else "This is part of\nthe scenario. " * 9
+            if step.blow == PLAIN_ERROR:
+                request = httpx2.Request("POST", "http://scripted.invalid")
+                raise APIError(self.error, request, body=None)
             raise RAISED.get(step.blow, StreamCut)(self.error)
 
     def _check_alive(self) -> None:

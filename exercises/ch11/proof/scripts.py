@@ -5,7 +5,7 @@ from looplab.scripted import text, thinking, tool_use
 
 from .plays import told
 from .props import BUGS, FOUND, SEALED, SEARCH, a_project, edits, reads, runs
-from .story import API_FAULTS, Story
+from .story import API_FAULTS, PLAIN_ERROR, Story
 
 LATER = ("allow", "wallet")
 UPLOAD = {"type": "container_upload", "file_id": "file_1"}  # A type that no chapter uses.
@@ -117,14 +117,17 @@ def a_pause_is_no_free_call(draw: Draw) -> Scenario:
 
 
 def replies_that_are_cut_off(draw: Draw) -> Scenario:
-    """After `max_tokens`, save the reply less its tool calls, add CARRY_ON, and call again."""
+    """After `max_tokens`, save the reply less its tool calls, add CARRY_ON, and call again.
+
+    The reply and CARRY_ON are saved even if that reply empties the wallet.
+    """
     story, kept = Story(draw), [thinking("A long one."), SEARCH, FOUND, text(draw.sentence())]
     with story.turn():
         story.replies_with([*kept, runs("rm -r build"), runs()], "max_tokens", kept)
         story.replies_with([thinking("Shorter, then."), runs()], "max_tokens", [])
         story.replies_with([text(draw.sentence())], "max_tokens")
         story.replies_with([thinking("Hm.")], "max_tokens", [])
-        story.answers()
+        story.runs_dry()
     return told(story)
 
 
@@ -138,6 +141,7 @@ def a_reply_that_stops(draw: Draw) -> Scenario:
             story.replies_with([text(" Well, "), call, text(draw.sentence(".\n"))], reason, [])
     with story.turn():
         story.replies_with([], f"{draw.word()}_limit", [])
+        story.wallet_holds(0)  # This reply empties the wallet, and the ending is still its own.
     with story.turn():
         story.answers()
     return told(story)
@@ -160,7 +164,7 @@ def blank_replies(draw: Draw) -> Scenario:
 
 
 def the_api_fails(draw: Draw) -> Scenario:
-    """An APIError or a StreamCut ends the turn as "error". All that was saved is kept."""
+    """An APIError of any kind or a StreamCut ends the turn as "error". What was saved is kept."""
     story, words = Story(draw), draw.sentence()
     for number, fault in enumerate(API_FAULTS):
         with story.turn(words, blow=fault, at=f"call {1 + (number % 3 == 2)}"):
@@ -168,7 +172,7 @@ def the_api_fails(draw: Draw) -> Scenario:
             story.answers()
     with story.turn(blow="cut stream", at="question 1"):
         story.works(runs())
-    with story.turn(blow="cut stream", at="prepare 1"):
+    with story.turn(blow=PLAIN_ERROR, at="prepare 1"):
         story.is_prepared()
     with story.turn():
         story.answers()

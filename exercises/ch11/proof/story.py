@@ -40,6 +40,7 @@ Said = tuple[str, Json]  # A block, with the role of its message.
 
 RAISED: dict[str, type[BaseException]] = {"Ctrl-C": KeyboardInterrupt, "kill": Killed, **BUGS}
 API_FAULTS = ("HTTP 529", "cut stream", "HTTP 400", "lost connection", "error event", "HTTP 401")
+PLAIN_ERROR = "plain APIError"  # Neither a status nor a lost connection.
 
 
 @dataclass
@@ -291,7 +292,7 @@ class Story:
     def _struck(self) -> Outcome | str:
         self._journal += [("user", error_result(id, INTERRUPTED)) for id in self._waiting]
         self._waiting = []
-        if self._blow in API_FAULTS:
+        if self._blow in (*API_FAULTS, PLAIN_ERROR):
             return Outcome("error")
         return Outcome("interrupted") if self._blow == "Ctrl-C" else RAISED[self._blow].__name__
 

@@ -321,4 +321,38 @@ WRONG = [
             "    except APIError:\n"
         },
     ),
+    Wrong(
+        "catches two kinds of APIError",
+        "6",
+        "lets APIError out of `turn`",
+        {
+            "import APIError": "import APIConnectionError, APIStatusError",
+            "except (APIError,": "except (APIConnectionError, APIStatusError,",
+        },
+    ),
+    Wrong(
+        "looks for calls only in a reply that begins with one",
+        "1",
+        "lacks the error result INTERRUPTED",
+        {
+            'if block["type"] == "tool_use":': 'if block["type"] == "tool_use" '
+            'and record["content"][0]["type"] == "tool_use":',
+            "waiting.pop(0)\n        else": "del waiting[:1]\n        else",
+        },
+    ),
+    Wrong(
+        "saves CARRY_ON only if it can pay for another call",
+        "5",
+        "lacks the user's text CARRY_ON",
+        {
+            "parts.journal.append(said(CARRY_ON))": "parts.wallet.is_empty() or "
+            "parts.journal.append(said(CARRY_ON))"
+        },
+    ),
+    Wrong(
+        "blames the budget for a reply that stops",
+        "5",
+        "It must return the ending 'stopped'",
+        {'"stopped", text_of': '"budget" if parts.wallet.is_empty() else "stopped", text_of'},
+    ),
 ]
