@@ -99,7 +99,7 @@ def test_a_stub_earns_nothing(chapter, stub):
     [pytest.param(c, t, id=f"{c.id}-{t.id}") for c in CHAPTERS for t in c.tasks if t.flag],
 )
 def test_an_ignored_flag_earns_nothing(chapter, task):
-    guard = re.compile(rf'    if {task.flag}:\n        raise NotStarted\("Track[^\n]*')
+    guard = re.compile(rf'    if {task.flag}.*:\n        raise NotStarted\("Track[^\n]*')
     source, guards = guard.subn(f"    {task.flag} = None", with_gaps(chapter, [task]))
     assert guards == 1
     verdicts = prove_source(

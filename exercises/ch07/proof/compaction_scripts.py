@@ -183,7 +183,7 @@ def any_session(draw: Draw, size: int, **flags: object) -> Scenario:
     steps = [*(any_calls(draw, due) for _ in range(size)), say(all_paid(draw))]
     overs = [1 if n == size else draw.choice([-900, 0, 1]) for n in range(1, size + 2)]
     work = [replace(x, usage=sized(draw, limit + n)) for x, n in zip(steps, overs, strict=True)]
-    return compacting(draw, job_for(due), work, limit, 0.25, **flags)
+    return compacting(draw, job_for(due), work, limit, 0.25, None, **flags)
 
 
 def generated_compactions(draw: Draw, size: int) -> Scenario:
