@@ -246,3 +246,24 @@ def test_cells_spread_over_the_cores_and_each_keeps_to_its_own(settings):
     with ExitStack() as held:
         assert sorted(held.enter_context(quietest_core()) for _ in cores()) == cores()
     assert reported(settings, "import os; found = len(os.sched_getaffinity(0))") == ["1"]
+
+
+NEVER_REAPS = """
+import sys
+from pathlib import Path
+import psutil
+from looplab.teaching.sandbox.joining import adopt_orphans
+from tests.sandbox.cells import CH02, before_each_call, passed, settings_in, verdicts
+
+adopt_orphans()
+settings = settings_in(Path(sys.argv[1]), [CH02])
+kills_itself = before_each_call("import os; os.kill(0, 9)", only_if="give_up")
+print(*passed(verdicts(settings, kills_itself)), len(psutil.Process().children()))
+settings.nursery.close()
+"""
+
+
+def test_grading_ends_under_a_first_process_that_never_reaps(tmp_path):
+    command = [sys.executable, "-c", NEVER_REAPS, tmp_path]
+    said = subprocess.check_output(command, cwd=ROOT, timeout=300)
+    assert said.split() == [b"1", b"B", b"1"]  # Its only child is the nursery.

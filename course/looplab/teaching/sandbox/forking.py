@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import signal
 import socket
 from collections.abc import Callable, Iterator, Mapping
 from typing import NoReturn
@@ -26,9 +27,11 @@ def requests(source: socket.socket) -> Iterator[tuple[bytes, list[socket.socket]
 
 def fork_on_request(source: socket.socket, work: Mapping[bytes, Callable[..., None]]) -> NoReturn:
     """Each fork does the work that its letter names. If that fails, it says so on its first end."""
+    signal.signal(signal.SIGCHLD, lambda *_: _reap())
     for letter, ends in requests(source):
         if os.fork() == 0:
             try:
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
                 os.dup2(os.open(os.devnull, os.O_RDONLY), source.detach())
                 work[letter](*ends)
             except Exception as error:
@@ -37,10 +40,13 @@ def fork_on_request(source: socket.socket, work: Mapping[bytes, Callable[..., No
                 os._exit(0)
         for end in ends:
             end.close()
-        with contextlib.suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
     with contextlib.suppress(ChildProcessError):
         while True:
             os.wait()
     os._exit(0)
+
+
+def _reap() -> None:
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass

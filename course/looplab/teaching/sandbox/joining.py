@@ -18,7 +18,7 @@ from looplab.teaching.sandbox.messages import Cell
 NAMESPACES = ("ipc", "uts", "net", "pid", "mnt")
 # From the kernel's headers.
 NS_GET_USERNS = 0xB701
-PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_NO_NEW_PRIVS = 4, 24, 38
+PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 4, 24, 36, 38
 MS_NOSUID_NODEV_REMOUNT = 2 | 4 | 32
 CAPABILITY_VERSION = 0x20080522
 
@@ -58,6 +58,12 @@ def set_traceable(allowed: bool) -> None:
     """Whether the same user's processes may read this one's memory, or open its files in /proc."""
     if sys.platform == "linux":
         _checked(_prctl(PR_SET_DUMPABLE, allowed))
+
+
+def adopt_orphans() -> None:
+    """A sandbox ends only once all in it are reaped, and a container's process 1 may never reap."""
+    if sys.platform == "linux":
+        _checked(_prctl(PR_SET_CHILD_SUBREAPER, 1))
 
 
 def _enter(pid: int) -> None:

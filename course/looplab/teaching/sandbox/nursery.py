@@ -20,11 +20,12 @@ from looplab.execute.pipe import child, contexts
 from looplab.proof.ready import warm_the_sdk
 from looplab.teaching.sandbox import judging
 from looplab.teaching.sandbox.forking import fork_on_request, requests
-from looplab.teaching.sandbox.joining import join, set_traceable
+from looplab.teaching.sandbox.joining import adopt_orphans, join, set_traceable
 from looplab.teaching.sandbox.messages import Cell, Line, receive, send
 
 
 def main() -> None:
+    adopt_orphans()
     warm_the_sdk()
     contexts.variables()
     gc.freeze()
