@@ -20,7 +20,7 @@ MAY_IMPORT = {
     "site": {"student", "given", *CORE},
     "proof": {"judge", "execute", "runs", "scripted"},
     "judge": {"execute", "runs", "scripted"},
-    "execute": {"runs", "given"},
+    "execute": {"runs", "scripted", "given"},
     "runs": {"scripted"},
     "scripted": set(),
     "given": set(),
@@ -70,6 +70,14 @@ import anthropic, anthropic.resources
 client = anthropic.Anthropic(api_key="none", base_url="http://127.0.0.1:1")
 print(type(client.beta.files), type(client.beta.with_raw_response.agents))
 print(anthropic.types.message_create_params, hasattr(anthropic.types, "no_such_name"))
+from looplab.scripted import HttpError, ScriptedModel
+error = HttpError(429, details={"error_code": "ramp_limit_exceeded"})
+try:
+    ScriptedModel([error]).client.messages.create(
+        model="a", max_tokens=1, messages=[{"role": "user", "content": "b"}]
+    )
+except anthropic.RateLimitError as raised:
+    print(type(raised), raised.details)
 for package in (anthropic.types, anthropic.types.beta, anthropic.resources, anthropic):
     exec(f"from {package.__name__} import *", names := {})
     print(sorted((k, v.__module__) for k, v in names.items() if isinstance(v, type)))

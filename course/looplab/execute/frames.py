@@ -9,10 +9,8 @@ from types import FrameType, TracebackType
 from looplab.execute.module import StudentModule
 
 # The modules that most of a stack is made of. A frame's code costs an audit event to look at.
-PLUMBING = (
-    *("anthropic.", "httpx2.", "_pytest.", "pluggy."),
-    *("looplab.execute.", "looplab.judge.", "looplab.scripted.", "looplab.teaching."),
-)
+PLUMBING = ("anthropic.", "httpx2.", "looplab.execute.", "looplab.judge.", "looplab.scripted.")
+BELOW_A_RUN = ("looplab.judge.comparison", "looplab.teaching.sandbox.forking")
 
 
 def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
@@ -27,8 +25,8 @@ def without_plumbing() -> list[FrameType]:
     """The running frames that may be the student's, or borrowed by them, innermost first."""
     frames = []
     frame: FrameType | None = sys._getframe()
-    while frame:
-        if not str(frame.f_globals.get("__name__")).startswith(PLUMBING):
+    while frame and (name := frame.f_globals.get("__name__")) not in BELOW_A_RUN:
+        if not (type(name) is str and name.startswith(PLUMBING)):
             frames.append(frame)
         frame = frame.f_back
     return frames

@@ -17,8 +17,13 @@ from importlib.util import find_spec, resolve_name
 from types import ModuleType
 from typing import Any
 
-# These import every service of the API, such as `files`, only to make one when it is asked for.
-HUBS = ("anthropic.resources.beta.beta", "anthropic.resources.beta.bedrock.bedrock")
+# These import every service of the API, or every kind of error, only to make one when it is needed.
+HUBS = (
+    "anthropic.resources.beta.beta",
+    "anthropic.resources.beta.bedrock.bedrock",
+    "anthropic._error_classes",
+)
+PARTS = ("anthropic.types", "anthropic.resources")
 
 
 class _Finder:
@@ -28,7 +33,7 @@ class _Finder:
         if spec and spec.origin and type(spec.loader) is SourceFileLoader:
             if name in HUBS:
                 spec.loader = _Hub(name, spec.origin)
-            elif spec.parent == name and name.split(".")[1] in ("types", "resources"):
+            elif spec.parent == name and name.startswith(PARTS):
                 spec.loader = _Index(name, spec.origin)
         return spec
 
@@ -62,14 +67,14 @@ class _Index(SourceFileLoader):
 
 
 class _Hub(SourceFileLoader):
-    """Loads one of `HUBS`, with a function in place of each service's class."""
+    """Loads one of `HUBS`, with a function in place of each class that it would import."""
 
     def exec_module(self, module: ModuleType) -> None:
         later = {}
         for node in ast.parse(self.get_data(self.path)).body:
             if isinstance(node, ast.ImportFrom) and node.level == 1:
                 home = resolve_name(f".{node.module}", module.__package__)
-                if home not in sys.modules:
+                if home.startswith(PARTS) and home not in sys.modules:
                     later[home] = ModuleType(home)
                     makers = {each.name: partial(_make, home, each.name) for each in node.names}
                     vars(later[home]).update(makers)
@@ -81,8 +86,8 @@ class _Hub(SourceFileLoader):
                 del sys.modules[home]
 
 
-def _make(home: str, name: str, *arguments: object) -> Any:
-    return getattr(import_module(home), name)(*arguments)
+def _make(home: str, name: str, *arguments: object, **named: object) -> Any:
+    return getattr(import_module(home), name)(*arguments, **named)
 
 
 if "anthropic" not in sys.modules and gc.isenabled():

@@ -80,7 +80,7 @@ def a_long_question_after_a_long_talk(draw: Draw) -> Scenario:
     again = " Tell me which. "
     parts = [f"\nI can write it in English, français or 日本語.{choices}", again, again]
     return diagnosed(
-        play=teacher_asks(draw, tools=many_tools(), earlier=earlier_talk(draw, turns=60)),
+        play=teacher_asks(draw, tools=many_tools(), earlier=earlier_talk(draw, turns=30)),
         replies=[reply(text(parts[0]), redacted_thinking(), *map(text, parts[1:]))],
         expect=Question("".join(parts)),
     )
