@@ -105,10 +105,11 @@ def test_the_time_limit_ends_a_child_that_left_the_session(workspace):
     pid = int(
         replace(workspace, timeout=0.5).run("setsid sleep 60 & echo $!; wait").output.split()[0]
     )
-    try:
-        assert psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        assert not psutil.pid_exists(pid)
+    with pytest.raises(psutil.NoSuchProcess):
+        for _ in range(300):  # Half of its sleep. A killed process needs a turn to die in.
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                raise psutil.ZombieProcess(pid)
+            time.sleep(0.1)
 
 
 def test_a_large_file_is_compared_without_being_held(workspace):
