@@ -21,15 +21,13 @@ def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def without_plumbing() -> list[FrameType]:
+def without_plumbing() -> Iterator[FrameType]:
     """The running frames that may be the student's, or borrowed by them, innermost first."""
-    frames = []
-    frame: FrameType | None = sys._getframe()
+    frame: FrameType | None = sys._getframe(1)
     while frame and (name := frame.f_globals.get("__name__")) not in BELOW_A_RUN:
         if not (type(name) is str and name.startswith(PLUMBING)):
-            frames.append(frame)
+            yield frame
         frame = frame.f_back
-    return frames
 
 
 def frames_of(module: StudentModule) -> list[FrameType]:
@@ -40,10 +38,8 @@ def frames_of(module: StudentModule) -> list[FrameType]:
 
 def current_line(module: StudentModule) -> int | None:
     """The line that the module under proof is at."""
-    name, frame = str(module.file), sys._getframe().f_back
-    while frame and frame.f_code.co_filename != name:
-        frame = frame.f_back
-    return frame.f_lineno if frame else None
+    name = str(module.file)
+    return next((x.f_lineno for x in without_plumbing() if x.f_code.co_filename == name), None)
 
 
 def own_traceback(error: BaseException, module: StudentModule) -> TracebackType | None:

@@ -1,7 +1,8 @@
 """The SDK's clients on a transport that asks an engine, so that no socket opens."""
 
+import copy
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import httpx2
@@ -30,6 +31,8 @@ Response = tuple[int, Mapping[str, str], Body]  # A status, headers, and a body 
 Serve = Callable[[str, Mapping[str, str], bytes], Response]
 ServeLater = Callable[[str, Mapping[str, str], bytes], Awaitable[Response]]
 
+_blanks: dict[type, Any] = {}  # A client of each kind, to copy.
+
 
 def client_of(engine: Engine) -> Anthropic:
     def serve(path: str, headers: Mapping[str, str], content: bytes) -> Response:
@@ -48,15 +51,13 @@ def async_client_of(engine: Engine, gate: Callable[[Call], Awaitable[None]]) -> 
     return async_client_on(serve)
 
 
-def client_on(serve: Serve, **settings: Any) -> Anthropic:
+def client_on(serve: Serve, retries: int = 0) -> Anthropic:
     """A client whose every request goes to this function."""
-    http = _Http(transport=Transport(serve), trust_env=False)
-    return _quickened(Anthropic(http_client=http, **OFFLINE | settings))
+    return _made(Anthropic, _Http(transport=Transport(serve), trust_env=False), retries)
 
 
-def async_client_on(serve: ServeLater, **settings: Any) -> AsyncAnthropic:
-    http = _AsyncHttp(transport=Transport(serve), trust_env=False)
-    return _quickened(AsyncAnthropic(http_client=http, **OFFLINE | settings))
+def async_client_on(serve: ServeLater, retries: int = 0) -> AsyncAnthropic:
+    return _made(AsyncAnthropic, _AsyncHttp(transport=Transport(serve), trust_env=False), retries)
 
 
 def _response(answer: Answer) -> Response:
@@ -106,10 +107,18 @@ class _Stream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
             yield chunk
 
 
-def _quickened(client: C) -> C:
-    """Skip the headers that only a real server reads, which take a quarter of a call's time."""
-    url = partial(_joined, str(client.base_url))
-    vars(client).update(_build_headers=_own_headers, _prepare_url=url)
+def _made(kind: type[C], http: Any, retries: int) -> C:
+    """A proof makes hundreds of clients and calls, so all that only a real server needs is skipped.
+
+    This leans on the SDK's private names, which hold for the one version that the course allows.
+    """
+    if kind not in _blanks:
+        _blanks[kind] = kind(http_client=http, **OFFLINE)
+        _blanks[kind]._client = None  # It must not keep the first script alive.
+    client: C = copy.copy(_blanks[kind])
+    vars(client).update(
+        _client=http, max_retries=retries, _build_headers=_own_headers, _prepare_url=_address_of
+    )
     return client
 
 
@@ -119,8 +128,8 @@ def _own_headers(options: Any, **_: object) -> httpx2.Headers:
 
 
 @lru_cache(maxsize=16)
-def _joined(base: str, path: str) -> httpx2.URL:
-    return httpx2.URL(base).join(path)
+def _address_of(path: str) -> httpx2.URL:
+    return httpx2.URL(OFFLINE["base_url"]).join(path)
 
 
 class _Builder:

@@ -25,12 +25,13 @@ class Signed:
         self.forged = False  # Whether any signature is one that nobody wrote.
         self.moved: list[str] = []  # The path of each block whose words or prefix have changed.
         loaded = [tool for tool in request.get("tools", []) if not tool.get("defer_loading")]
-        self._prefix = hashlib.sha256(_bytes([request.get("system"), loaded]))
+        self._prefix = hashlib.sha256()
+        self._since: list[object] = [[request.get("system"), loaded]]  # Not yet in the prefix.
         self._previous: str | None = None
         for number, message in enumerate(request["messages"]):
             for index, block in enumerate(message["content"]):
                 if block["type"] not in SIGNED_IN:
-                    self._prefix.update(_bytes([message["role"], block]))
+                    self._since.append([message["role"], block])
                 elif not self._fits(block):
                     self.moved.append(f"messages.{number}.content.{index}")
 
@@ -39,7 +40,7 @@ class Signed:
         turn = normal_message({"role": "assistant", "content": content})
         for block, normal in zip(content, turn["content"], strict=True):
             if block["type"] not in SIGNED_IN:
-                self._prefix.update(_bytes(["assistant", normal]))
+                self._since.append(["assistant", normal])
             elif "data" not in block or str(block["data"]).startswith("sig_"):
                 seal = self._seal(block)
                 signature = _signature(seal, self._previous or FIRST, str(int(paused)))
@@ -58,6 +59,8 @@ class Signed:
         return follows and ours["seal"] == self._seal(block)
 
     def _seal(self, block: Json) -> str:
+        self._prefix.update(b"".join(map(_bytes, self._since)))
+        self._since.clear()
         signed = self._prefix.copy()
         signed.update(_bytes(block.get("thinking")))
         return signed.hexdigest()[:12]

@@ -36,18 +36,17 @@ def describe(client: Client) -> tuple[Any, ...]:
         return _packed(*_parts(await transport.handle_async_request(sent)))
 
     is_async = isinstance(client, AsyncAnthropic)
-    return is_async, send_async if is_async else send, str(client.base_url), client.max_retries
+    return is_async, send_async if is_async else send, client.max_retries
 
 
-def rebuild(is_async: bool, send: Any, address: str, retries: int) -> Client:
+def rebuild(is_async: bool, send: Any, retries: int) -> Client:
     def serve(path: str, headers: Mapping[str, str], content: bytes) -> Response:
         return _unpacked(*send(path, _read_by_a_script(headers), content))
 
     async def serve_async(path: str, headers: Mapping[str, str], content: bytes) -> Response:
         return _unpacked(*await send(path, _read_by_a_script(headers), content))
 
-    settings = {"base_url": address, "max_retries": retries}
-    return async_client_on(serve_async, **settings) if is_async else client_on(serve, **settings)
+    return async_client_on(serve_async, retries) if is_async else client_on(serve, retries)
 
 
 def _read_by_a_script(headers: Mapping[str, str]) -> tuple[tuple[str, str], ...]:

@@ -70,7 +70,8 @@ def sandbox(shown: Mapping[Path, Path], private: Sequence[Path]) -> Iterator[int
 
 def command(shown: Mapping[Path, Path], private: Sequence[Path]) -> list[str]:
     """`shown` maps places inside to folders outside. `private` is hidden wherever it lies."""
-    folders = {path: path for path in _visible()} | dict(shown)
+    visible = _visible()
+    folders = {path: path for path in sorted(visible)} | dict(shown)
     words = [
         shutil.which("bwrap") or "bwrap",
         *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--hostname", "sandbox"),
@@ -83,9 +84,9 @@ def command(shown: Mapping[Path, Path], private: Sequence[Path]) -> list[str]:
         words += ["--tmpfs", folder]
     for inside, outside in folders.items():
         words += ["--ro-bind", str(outside), str(inside)]
-    for link in _links_to_python():
+    for link in _links_to_python(visible):
         words += ["--symlink", str(link.resolve()), str(link)]
-    for path in _exposed([*private, BUNDLED, KIT / "teaching" / "sample"]):
+    for path in _exposed([*private, BUNDLED, KIT / "teaching" / "sample"], visible):
         words += ["--ro-bind", os.devnull, str(path)] if path.is_file() else _blank(path)
     for folder in (*pinned, "/dev", "/"):
         words += ["--remount-ro", folder]
@@ -97,12 +98,13 @@ def _pinned(folders: Iterable[Path]) -> list[str]:
 
     Each is made a read-only mount, or a module could move it aside and put its own code there.
     """
+    tops = list(map(Path, WRITABLE))
     return sorted(
         {
             str(top / path.relative_to(top).parts[0])
             for path in (*folders, *libraries())
-            for top in map(Path, WRITABLE)
-            if top in path.parents
+            for top in tops
+            if str(path).startswith(f"{top}/")
         }
     )
 
@@ -117,18 +119,18 @@ def libraries() -> list[Path]:
     ]
 
 
-def _visible() -> list[Path]:
+def _visible() -> set[Path]:
     """The system's programs, Python and the kit. Never a whole prefix: it may be a home folder."""
     prefixes = [Path(sys.prefix), Path(sys.base_prefix), Path(sys.base_prefix).resolve()]
     wanted = {prefix / part for prefix in prefixes for part in PYTHON_PARTS}
     wanted |= {*map(Path, SYSTEM), *libraries(), KIT, Path(sys.executable).resolve()}
     there = {path for path in wanted if path.exists()}
-    return sorted(path for path in there if there.isdisjoint(path.parents))
+    return {path for path in there if there.isdisjoint(path.parents)}
 
 
-def _links_to_python() -> Iterator[Path]:
+def _links_to_python(visible: set[Path]) -> Iterator[Path]:
     """The links on the way to the interpreter that lie in no visible folder."""
-    path, visible = Path(sys.executable), set(_visible())
+    path = Path(sys.executable)
     while True:
         if visible.isdisjoint([path, *path.parents]):
             yield path
@@ -137,14 +139,15 @@ def _links_to_python() -> Iterator[Path]:
         path = Path(os.path.normpath(path.parent / path.readlink()))
 
 
-def _exposed(private: Sequence[Path]) -> list[Path]:
+def _exposed(private: Sequence[Path], visible: set[Path]) -> list[Path]:
     """Where a private path shows through a visible folder, as a course under /usr/lib would."""
-    visible = _visible()
+    real = {folder: folder.resolve() for folder in visible}
+    above = {path: set(path.parents) for path in (x.resolve() for x in private if x.exists())}
     places = {
-        folder / path.relative_to(folder.resolve())
-        for path in {each.resolve() for each in private if each.exists()}
+        folder / path.relative_to(real[folder])
+        for path in above
         for folder in visible
-        if folder.resolve() in path.parents
+        if real[folder] in above[path]
     }
     unneeded = {place for place in places if not any(place in lib.parents for lib in libraries())}
     return sorted(place for place in unneeded if unneeded.isdisjoint(place.parents))
