@@ -89,6 +89,11 @@ def hand_in(worksheet: Worksheet) -> Json:
     return tool_use("submit_worksheet", worksheet.model_dump())
 
 
+def just(*sheets: Worksheet) -> Reply:
+    """A reply that hands in these sheets, and says nothing."""
+    return reply(*map(hand_in, sheets))
+
+
 def submit(*sheets: Worksheet) -> Reply:
     sizes = " and ".join(str(len(each.items)) for each in sheets)
     drafts = "Here is a draft" if len(sheets) == 1 else "Here are my drafts,"

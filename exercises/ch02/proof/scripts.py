@@ -38,6 +38,7 @@ from .plays import (
     earlier_talk,
     find_picture,
     hand_in,
+    just,
     many_tools,
     one_after_another,
     sheet,
@@ -111,7 +112,7 @@ def asked_twice(draw: Draw) -> Scenario:
     question = a_question(draw)
     return diagnosed(
         play=teacher_asks(draw, follow_up=True, times=2),
-        replies=[submit(sheet(draw, items=4)), READY, say(question)],
+        replies=[just(sheet(draw, items=4)), READY, say(question)],
         expect=Question(question),
     )
 
@@ -138,7 +139,7 @@ def blocks_of_every_kind(draw: Draw) -> Scenario:
 def answers_of_every_kind(draw: Draw) -> Scenario:
     """Run every call, even a repeat. Its answer goes back as it is, and only `ok` accepts."""
     long = f"Error: I cannot print it. {complaints(draw, 250)}\n\n“Naïve” is a hard word.\n"
-    same, question = submit(sheet(draw, items=3)), a_question(draw)
+    same, question = just(sheet(draw, items=3)), a_question(draw)
     return diagnosed(
         play=teacher_asks(draw, tools=[answering(long, "ok, but too dull")]),
         replies=[same, same, say(question)],
@@ -161,7 +162,7 @@ def a_second_thought(draw: Draw) -> Scenario:
     first, second, third = (sheet(draw, items) for items in (3, 8, 4))
     return diagnosed(
         play=teacher_asks(draw),
-        replies=[submit(first), submit(second, third, sheet(draw, 30)), READY],
+        replies=[just(first), just(second, third, sheet(draw, 9)), READY],
         expect=Accepted(third),
     )
 
@@ -176,7 +177,7 @@ def a_pile_of_sheets(draw: Draw) -> Scenario:
         play=teacher_asks(draw, tools=[answering(*answers, "ok\n")]),
         replies=[
             reply(*calls[:2], text("And here are some more."), *calls[2:]),
-            submit(sheet(draw, items=7)),
+            just(sheet(draw, items=7)),
             READY,
         ],
         expect=Accepted(twice),
@@ -188,7 +189,7 @@ def an_unknown_tool(draw: Draw) -> Scenario:
     name, good = f"print_{topic(draw)}", sheet(draw, items=4)
     return diagnosed(
         play=teacher_asks(draw),
-        replies=[reply(tool_use(name, good.model_dump())), submit(good), READY],
+        replies=[reply(tool_use(name, good.model_dump())), just(good), READY],
         expect=Accepted(good),
         facts=[error_names(name)],
     )
@@ -293,7 +294,7 @@ def overfull_for_ever(draw: Draw) -> Scenario:
 
 def accepted_on_the_last_call(draw: Draw) -> Scenario:
     """The tools of the last allowed reply still run, so a sheet accepted there counts."""
-    good, drafts = sheet(draw, items=7), [submit(sheet(draw, items)) for items in (11, 10, 9)]
+    good, drafts = sheet(draw, items=7), [just(sheet(draw, items)) for items in (11, 10, 9)]
     return diagnosed(
         play=teacher_asks(draw),
         replies=[*drafts, submit(sheet(draw, items=3), good), READY],
@@ -318,7 +319,7 @@ def every_call_counts(draw: Draw) -> Scenario:
     second = teacher_asks(draw, pictures=True, earlier=earlier_talk(draw, turns=3))
     return diagnosed(
         play=one_after_another(teacher_asks(draw, earlier=earlier_talk(draw, turns=4)), second),
-        replies=[say(a_question(draw)), lost, submit(good), lost, submit(sheet(draw, 9)), READY],
+        replies=[say(a_question(draw)), lost, just(good), lost, submit(sheet(draw, 9)), READY],
         calls=5,
         expect=Accepted(good),
     )
@@ -396,14 +397,12 @@ def cut_short_after_an_ok(draw: Draw, stop: str = "max_tokens") -> Scenario:
     ending = reply() if stop == "end_turn" else say("The worksheet is", stop_reason=stop)
     if stop == "max_tokens":
         ending = truncated(submit(sheet(draw, items=6)))
-    return diagnosed(
-        play=teacher_asks(draw), replies=[reply(hand_in(good)), ending], expect=Accepted(good)
-    )
+    return diagnosed(play=teacher_asks(draw), replies=[just(good), ending], expect=Accepted(good))
 
 
 def a_bill_for_three_calls(draw: Draw) -> Scenario:
     """Usage is the sum over every call of input, output, cache read and cache write tokens."""
-    replies, total = billed(draw, [submit(sheet(draw, 9)), submit(sheet(draw, 8)), READY])
+    replies, total = billed(draw, [just(sheet(draw, 9)), just(sheet(draw, 8)), READY])
     return diagnosed(play=teacher_asks(draw, part="usage"), replies=replies, expect=total)
 
 
@@ -413,7 +412,7 @@ def a_bill_for_a_failure(draw: Draw) -> Scenario:
     read, write = draw.usage(), draw.usage()
     del read["cache_creation_input_tokens"], write["cache_read_input_tokens"]
     read["input_tokens"] = write["output_tokens"] = 0
-    drafts = [reply(hand_in(sheet(draw, items=9))) for _ in range(4)]
+    drafts = [just(sheet(draw, items=9)) for _ in range(4)]
     replies, total = with_bills(drafts, [same, same, read, write])
     return diagnosed(play=teacher_asks(draw, part="usage"), replies=replies, expect=total)
 

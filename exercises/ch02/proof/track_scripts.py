@@ -17,6 +17,7 @@ from .plays import (
     complaints,
     find_picture,
     hand_in,
+    just,
     one_after_another,
     sheet,
     submit,
@@ -88,7 +89,7 @@ def _rounds(
     draw: Draw, rounds: Sequence[Sequence[object]], calls: int, stream: bool = False
 ) -> Scenario:
     """Each reply hands in a sheet for each answer of its round. The run takes `calls` calls."""
-    sheets = [[sheet(draw, items=3) for _ in answers] for answers in rounds]
+    sheets = [[sheet(draw, items=2) for _ in answers] for answers in rounds]
     pairs = [
         pair
         for n in range(min(calls, len(rounds)))
@@ -99,7 +100,7 @@ def _rounds(
     ending = Question(question) if calls > len(rounds) else Failed()
     return Scenario(
         play=teacher_asks(draw, give_up=True, tools=[tool], stream=stream),
-        replies=[*(reply(*map(hand_in, batch)) for batch in sheets), say(question)],
+        replies=[*(just(*batch) for batch in sheets), say(question)],
         calls=calls,
         expect=Accepted(good[-1]) if good else ending,
         facts=[each_call_runs_once],
@@ -120,7 +121,7 @@ def a_repeat_from_another_tool(draw: Draw) -> Scenario:
     tools = [answering("Problems:\n- no such picture", like=find_picture), SUBMIT]
     return Scenario(
         play=teacher_asks(draw, give_up=True, tools=tools),
-        replies=[submit(good, sheet(draw, items=9)), picture, picture, READY],
+        replies=[just(good, sheet(draw, items=9)), picture, picture, READY],
         calls=3,
         expect=Accepted(good),
         compare="prefix",
@@ -153,7 +154,7 @@ def ok_twice(draw: Draw) -> Scenario:
 
 def the_same_problems_in_the_next_run(draw: Draw) -> Scenario:
     """With `give_up`, each run starts with no memory of the problems of another."""
-    bad, ask, question = submit(sheet(draw, 9)), teacher_asks(draw, give_up=True), a_question(draw)
+    bad, ask, question = just(sheet(draw, 9)), teacher_asks(draw, give_up=True), a_question(draw)
     return Scenario(
         play=one_after_another(ask, ask),
         replies=[bad, say(question), bad, say(question)],
@@ -209,7 +210,7 @@ ON_A_STREAM = (shown_in_time, shown_there_and_then)
 def tool_calls_on_a_stream(draw: Draw) -> Scenario:
     """With `show`, stream every reply, and show each tool call as soon as its block is whole."""
     good = sheet(draw, items=3)
-    script = [submit(sheet(draw, 9), sheet(draw, 10)), reply(hand_in(good)), reply(text("Done."))]
+    script = [submit(sheet(draw, 9), sheet(draw, 10)), just(good), reply(text("Done."))]
     replies, total = billed(draw, script)
     return Scenario(
         play=teacher_asks(draw, part="all", stream=True, follow_up=True),
