@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import httpx2
@@ -22,12 +23,14 @@ from looplab.scripted import (
 )
 
 from .plays import (
+    EARLY_STOPS,
     Events,
     letter_by_letter,
     mail,
     notice,
     one_stream,
     open_stream,
+    stopping_with,
     without_the_screen,
 )
 from .scripts import bad_json, built_whole, lost_spaces
@@ -97,10 +100,14 @@ def counts_that_fall(draw: Draw) -> Scenario:
                 )
                 event.message.usage.cache_creation_input_tokens = None
             elif event.type == "message_delta":
+                yield event.model_copy(deep=True)
                 event.usage = event.usage.model_copy(update=counts)
             yield event
 
-    fact = "Three counts start at 999 and one at None. message_delta has all four, two of them 0."
+    fact = (
+        "Three counts start at 999 and one at None. message_delta comes twice, and the second has "
+        "all four, two of them 0."
+    )
     return Scenario(
         play=one_stream("usage", altered=overcounted),
         replies=[reply(text(notice(draw)), usage=counts)],
@@ -119,12 +126,13 @@ def cut_at_every_event(draw: Draw) -> Scenario:
             return [read_again(stage) for _ in range(2)][-1]
         with open_stream(stage) as stream:
             events = list(stream)
-        for length in range(len(events)):
-            # Only the events that open a message or a block hold anything that can be changed.
-            some = [e.model_copy(deep=True) if "start" in e.type else e for e in events[:length]]
-            got = stage.attempt(lambda: stage.code.assemble(some, lambda _: None), StreamCut)  # noqa: B023
-            if got != stage.raised(StreamCut):
+        cuts = [("tool_use", events[:length]) for length in range(len(events))]
+        cuts += [(reason, [events[0], events[-2]]) for reason in ("end_turn", *EARLY_STOPS)]
+        for reason, some in cuts:
+            read = partial(stage.code.assemble, stopping_with(reason, some), lambda _: None)
+            if stage.attempt(read, StreamCut) != stage.raised(StreamCut):
                 last = f"after {some[-1].type}" if some else "with no event"
+                last += f" said {reason}" if last == "after message_delta" else ""
                 message = f"The stream ended {last}, before message_stop, but your code returned."
                 stage.stop("missed-cut", f"{message} It must raise StreamCut.")
         return read_again(stage)

@@ -17,6 +17,13 @@ from .watchers import Screen
 Play = Callable[[Stage], object]
 Events = Iterable[Any]
 
+EARLY_STOPS = (
+    "max_tokens",
+    "refusal",
+    "pause_turn",
+    "stop_sequence",
+    "model_context_window_exceeded",
+)
 TEAMS = ("accounts", "kitchen", "sales")
 
 
@@ -61,6 +68,15 @@ def letter_by_letter(events: Events) -> Iterator[Any]:
             continue
         for letter in ["", *getattr(event.delta, field)]:
             yield event.model_copy(update={"delta": event.delta.model_copy(update={field: letter})})
+
+
+def stopping_with(reason: str, events: Events) -> list[Any]:
+    """A copy of these events, to be read again, in which the reply stops for this reason."""
+    copies = [e if e.type == "content_block_delta" else e.model_copy(deep=True) for e in events]
+    for event in copies:
+        if event.type == "message_delta":
+            event.delta.stop_reason = reason
+    return copies
 
 
 def without_the_screen(run: Run) -> Run:
@@ -133,6 +149,13 @@ def check_history(stage: Stage, history: Sequence[Any]) -> None:
     if any(len(history) < len(sent["messages"]) for sent in stage.model.requests[-1:]):
         message = "The caller's list lacks what your code sent. Add to `history` itself."
         stage.stop("lost-history", message)
+
+
+def check_opening(stage: Stage, history: Sequence[Any], what_happened: str) -> None:
+    """A turn that comes to nothing still leaves the user's message where it was."""
+    if not history:
+        message = f"{what_happened}, and your code takes the user's message out of `history`."
+        stage.stop("lost-history", f"{message} Leave it, so that the caller can try again.")
 
 
 def without_failed_calls(run: Run) -> Run:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from anthropic import APIStatusError, BaseModel
@@ -23,12 +24,14 @@ from looplab.scripted import (
 )
 
 from .plays import (
+    EARLY_STOPS,
     Events,
     all_sent,
     mail,
     notice,
     one_stream,
     shown_at_once,
+    stopping_with,
     whole_turn,
     without_failed_calls,
 )
@@ -59,8 +62,10 @@ def an_event_from_the_future(draw: Draw) -> Scenario:
 
     def with_strangers(events: Events) -> Iterator[Any]:
         kinds = ["ping", "content_block_pause", "message_hint", "note_start", "note_delta"]
+        aside = BaseModel.construct(type="text_delta", text="This is no part of the reply.")
         for event in events:
             yield from (BaseModel.construct(type=kind) for kind in kinds)
+            yield BaseModel.construct(type="aside", index=0, delta=aside)
             yield event
 
     def tripped(run: Run, finding: Finding) -> Finding | None:
@@ -132,8 +137,29 @@ def half_a_call(draw: Draw, reason: str = "max_tokens") -> Scenario:
     """A reply that stops inside a tool call is still a reply. Return it, with all its blocks."""
     words = text(notice(draw))
     calls = [{"type": "tool_use", "name": "send_mail", "id": f"toolu_0{n}"} for n in (1, 2)]
+
+    def play(stage: Stage) -> object:
+        seen: list[Any] = []
+
+        def remembered(events: Events) -> Iterator[Any]:
+            for event in events:
+                # A refusal comes before any of the last call's JSON.
+                if reason != "refusal" or event.type != "content_block_delta" or event.index < 2:
+                    seen.extend(stopping_with(reason, [event]))
+                    yield event
+
+        built = one_stream("all but inputs", altered=remembered)(stage)
+        for other in EARLY_STOPS[1:] if seen and reason == "max_tokens" else ():
+            again = partial(stage.code.assemble, stopping_with(other, seen), lambda _: None)
+            if stage.attempt(again, Exception) == stage.raised(Exception):
+                message = (
+                    f"This reply stopped with {other} inside a tool call, and your code raises."
+                )
+                stage.stop("crash", f"{message} {HALF_JSON} Only tool_use promises whole JSON.")
+        return built
+
     return Scenario(
-        play=one_stream("all but inputs"),
+        play=play,
         replies=[replace(truncated(reply(words, mail(draw), mail(draw))), stop_reason=reason)],
         expect={"content": [words, *calls], "stop_reason": reason},
         advice={"lost-block": "The last call is half written. It stays, with any `input`."},

@@ -29,6 +29,7 @@ from .plays import (
     Play,
     all_sent,
     check_history,
+    check_opening,
     ending,
     mail,
     notice,
@@ -241,6 +242,7 @@ def with_ctrl_c(*, in_mail: int | None = None, retrying: bool = False) -> Play:
             and stage.attempt(lambda: turn(interruptible=True, **more), CtrlC) is not None
         ):
             stage.stop("not-interrupted", "With `interruptible`, Ctrl-C must return None at once.")
+        check_opening(stage, history, "Ctrl-C came")
         if in_mail and stage.by_hand and len(mails) > in_mail:
             stage.stop("not-interrupted", "Your code went on running tools after Ctrl-C.")
         return ending(stage, stage.attempt(turn, CtrlC), history)
@@ -278,11 +280,11 @@ def ctrl_c_in_a_tool(draw: Draw, mail_number: int = 2) -> Scenario:
 
 def ctrl_c_in_a_stream(draw: Draw, after: int | None = None) -> Scenario:
     """A reply that Ctrl-C breaks off stays out of the history, and none of its tools run."""
-    first, last = reply(mail(draw)), all_sent(draw)
+    earlier, last = [reply(mail(draw))] if after != 0 else [], all_sent(draw)
     return Scenario(
         play=with_ctrl_c(),
-        replies=[first, interrupted(reply(mail(draw)), CtrlC(), after=after), reply(text(last))],
-        runner_replies=[first, reply(text(last))],
+        replies=[*earlier, interrupted(reply(mail(draw)), CtrlC(), after=after), reply(text(last))],
+        runner_replies=[*earlier, reply(text(last))],
         align=without_failed_calls,
         expect=[last, "end_turn"],
     )
@@ -297,11 +299,13 @@ def ctrl_c_before_the_stream_opens(draw: Draw) -> Scenario:
 
     def play(stage: Stage) -> object:
         client, turn, show = Tapped(stage.client, press), stage.code.run_turn, stage.show
+        history = opening()
         if not stage.by_hand:
-            turn(stage.client, opening(), TOOLS, show)
-        elif stage.attempt(lambda: turn(client, opening(), TOOLS, show, interruptible=True), CtrlC):
+            turn(stage.client, history, TOOLS, show)
+        elif stage.attempt(lambda: turn(client, history, TOOLS, show, interruptible=True), CtrlC):
             message = "Ctrl-C came inside `client.messages.create`, before there was a stream. "
             stage.stop("not-interrupted", f"{message}`run_turn` must return None then too.")
+        check_opening(stage, history, "Ctrl-C came during the turn's first call")
         return None
 
     return Scenario(play, [reply(text(notice(draw)))], expect=None, align=without_the_screen)

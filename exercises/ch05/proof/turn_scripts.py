@@ -23,6 +23,7 @@ from looplab.scripted import (
 
 from .plays import (
     all_sent,
+    check_opening,
     ending,
     mail,
     notice,
@@ -54,6 +55,11 @@ def a_busy_turn(draw: Draw) -> Scenario:
         endings = []
         for tools in ([*TOOLS, address_book], []):  # The second turn has no tools.
             got = stage.code.run_turn(stage.client, history, stage.watch(tools), stage.show)
+            if getattr(got, "stop_reason", None) == "tool_use":
+                message = "Your code returns a reply that stops with tool_use and holds calls."
+                stage.stop(
+                    "tool-not-run", f"{message} A text may follow them: look at every block."
+                )
             endings.append(ending(stage, got, history))
             history = opening()
         return endings
@@ -94,6 +100,7 @@ def a_call_that_fails(draw: Draw, how: str = "status 529") -> Scenario:
     first, last = reply(mail(draw)), all_sent(draw)
     lost = interrupted(reply(mail(draw)), httpx2.ReadError("The connection was reset."))
     failure, kind = (HttpError(529), APIStatusError) if "529" in how else (lost, APIConnectionError)
+    at_once = [failure] if "529" in how else []  # The turn's very first call fails too.
 
     def play(stage: Stage) -> object:
         history, tools = opening(), stage.watch(TOOLS)
@@ -101,12 +108,16 @@ def a_call_that_fails(draw: Draw, how: str = "status 529") -> Scenario:
         def turn() -> Any:
             return stage.code.run_turn(stage.client, history, tools, stage.show)
 
-        if stage.by_hand and stage.attempt(turn, kind) != stage.raised(kind):
-            message = f"A call failed ({how}), and without `sleep`, `run_turn` must let that rise."
-            stage.stop("hidden-error", message)
+        for _ in range(len(at_once) + 1 if stage.by_hand else 0):
+            if stage.attempt(turn, kind) != stage.raised(kind):
+                message = (
+                    f"A call failed ({how}), and without `sleep`, `run_turn` must let that rise."
+                )
+                stage.stop("hidden-error", message)
+            check_opening(stage, history, "A call failed")
         return ending(stage, turn(), history)
 
-    script: list[Reply | HttpError] = [first, failure, reply(text(last))]
+    script: list[Reply | HttpError] = [*at_once, first, failure, reply(text(last))]
     return Scenario(
         play=play,
         replies=script,

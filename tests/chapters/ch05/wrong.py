@@ -407,4 +407,67 @@ WRONG = [
             "            list(map(show, held))\n            return reply"
         },
     ),
+    Wrong(
+        "takes any event with a delta for its own",
+        "1",
+        "events of unknown types",
+        {
+            '            case "message_delta":': '            case "aside":\n'
+            "                _extend(reply.content[0], event.delta, show)\n"
+            '            case "message_delta":'
+        },
+    ),
+    Wrong(
+        "lists the stops that may leave half a call",
+        "3",
+        "stopped with model_context_window_exceeded",
+        {WHOLE: 'if reply.stop_reason in ("tool_use", "model_context_window_exceeded"):'},
+    ),
+    Wrong(
+        "drops a call that was stopped before its JSON",
+        "3",
+        "It lacks block 2",
+        {
+            "    return reply\n\n\n": '    if reply.stop_reason != "tool_use":\n'
+            "        blocks = enumerate(reply.content)\n"
+            '        reply.content = [b for n, b in blocks if b.type != "tool_use" or inputs[n]]\n'
+            "    return reply\n\n\n"
+        },
+    ),
+    Wrong(
+        "heeds only the first message_delta",
+        "4",
+        "message_delta comes twice",
+        {'case "message_delta":': 'case "message_delta" if not reply.stop_reason:'},
+    ),
+    Wrong(
+        "takes max_tokens for the end of the stream",
+        "5",
+        "message_delta said max_tokens",
+        {
+            CUT: 'if "reply" in locals() and reply.stop_reason == "max_tokens":\n'
+            f"        return reply\n    {CUT}"
+        },
+    ),
+    Wrong(
+        "looks for a call only in the last block",
+        "6",
+        "look at every block",
+        {"or not calls:": 'or not calls or reply.content[-1].type != "tool_use":'},
+    ),
+    Wrong(
+        "takes back the user's message after an error",
+        "6",
+        "takes the user's message out",
+        {
+            CATCH: "except APIError:\n        if len(history) == 1:\n            history.pop()\n"
+            f"        raise\n    {CATCH}"
+        },
+    ),
+    Wrong(
+        "takes back the user's message after Ctrl-C",
+        "B",
+        "takes the user's message out",
+        {CATCH: f"{CATCH}        if len(history) == 1:\n            history.pop()\n"},
+    ),
 ]
