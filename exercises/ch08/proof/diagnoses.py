@@ -126,11 +126,14 @@ def wrong_ending(expect: Sequence[object]) -> Diagnosis:
             return None
         for want, got, last in zip(plain(expect), run.result, lasts, strict=True):
             if want != got and (isinstance(want, dict) or isinstance(got, dict)):
-                reason = last.reply and f"stops with {last.reply['stop_reason']!r}"
+                whole = None if last.fault else last.reply
+                reason = whole and f"stops with {whole['stop_reason']!r}"
+                status = (last.fault or "").isdigit()
+                fault = f"the API error {last.fault}" if status else "a lost connection"
                 does = f"raises {got['error']}" if _is_raised(got) else f"returns {got!r:.40}"
                 number = next(n for n, call in enumerate(run.calls, 1) if call is last)
                 message = (
-                    f"Call {number} {reason or f'fails with the API error {last.fault}'}. `work` "
+                    f"Call {number} {reason or f'fails with {fault}'}. `work` "
                     f"must then {told(want)}, and yours {does}."
                 )
                 return Finding("wrong-result", message, number)

@@ -134,7 +134,14 @@ class Gatekeeper:
                 task.cancel()
             elif beat.does != "start":
                 inbox.put_nowait(beat.what or None)
-            await event_loop.settle()
+            try:
+                await event_loop.settle()
+            except asyncio.CancelledError:
+                stage.stop(
+                    "cancels-others",
+                    f"{beat.when}, your code cancels a task that it did not make. "
+                    "`asyncio.all_tasks()` holds your caller's tasks too. Cancel only your own.",
+                )
             self._check(stage, beat, task)
         if len(asyncio.all_tasks()) > 1:
             stage.stop("left-running", "Your code has ended, but a task that it made has not.")

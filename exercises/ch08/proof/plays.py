@@ -130,6 +130,7 @@ class Round:
     jobs: Sequence[Job]
     limit: int | None
     flags: Mapping[str, Any] = field(default_factory=dict)
+    given_as: Callable[[list[str]], Sequence[str]] = list
 
 
 def fanned_out(
@@ -159,9 +160,10 @@ def in_rounds(
     async def by_hand(stage: Stage, tools: list[AsyncTool]) -> object:
         client, results = stage.model.async_client, list[object]()
         for each in rounds:
-            texts, limits = [job.text for job in each.jobs], [each.limit] if each.limit else []
+            texts = each.given_as([job.text for job in each.jobs])
+            limits = [each.limit] if each.limit else []
             returned = await stage.student.fan_out(client, tools, texts, *limits, **each.flags)
-            if texts != [job.text for job in each.jobs]:
+            if list(texts) != [job.text for job in each.jobs]:
                 stage.stop("changed-jobs", "Your code changes the caller's list of jobs.")
             if not isinstance(returned, list):
                 return returned

@@ -172,7 +172,9 @@ def slow_replies_and_slow_tools(draw: Draw) -> Scenario:
 def the_same_job_twice(draw: Draw) -> Scenario:
     """Each job gives its own result, word for word, even a job that is in the list twice."""
     first, other, again = audits(draw, 1, 1, 1)
-    return fanned_out([first, untidy(other), replace(again, text=first.text)], 3, {})
+    jobs = [first, untidy(other), replace(again, text=first.text)]
+    advice = {"crash": "`jobs` may be any sequence, and here it is a tuple."}
+    return in_rounds([Round(jobs, 3, given_as=tuple)], advice=advice)
 
 
 def no_jobs(draw: Draw) -> Scenario:
@@ -293,7 +295,11 @@ def cut_short(jobs: Sequence[Job], limit: int, beats: Sequence[Beat], **flags: o
             return Finding("swallows-cancellation", message)
         return None
 
-    advice = {"deadlock": "Something has swallowed the cancellation, or waits for a cancelled job."}
+    advice = {
+        "deadlock": "Something has swallowed the cancellation, or waits for a cancelled job.",
+        "too-many-calls": "No call may be sent after the cancellation. Cancel all your tasks at "
+        "once: if one stops first, a job that is waiting takes its place.",
+    }
     scenario = fanned_out(jobs, limit, advice, [*beats, Beat("cancel", "", [])], **flags)
     return replace(
         scenario,

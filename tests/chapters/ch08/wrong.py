@@ -536,4 +536,43 @@ WRONG = [
     Noted("answers no calls", "5", "hold no call", {'block.type != "tool_use" for': "False for"}),
     Noted("sends blank text back", "5", "only white space", {"each.text.strip()": "True"}),
     Noted("keeps an empty reply", "B", "can be empty", {KEEPS: f"pass\n        {KEEPS}"}),
+    Wrong(
+        "hides a lost connection",
+        "1",
+        "fails with a lost connection",
+        {
+            "    return await _turn(client, SYSTEM": "    try:\n"
+            "        return await _turn(client, SYSTEM",
+            "job}], budget)\n": "job}], budget)\n    except APIConnectionError as error:\n"
+            "        raise WorkFailed(str(error))\n",
+            "import AsyncAnthropic": "import APIConnectionError, AsyncAnthropic",
+        },
+    ),
+    Wrong(
+        "needs the jobs in a list",
+        "2",
+        "here it is a tuple",
+        {"for job in jobs]": "for job in jobs.copy()]"},
+    ),
+    Wrong(
+        "cancels its other workers too late",
+        "5",
+        "Cancel all your tasks at once",
+        {
+            GROUP: f"{TASKS}    try:\n        return [await task for task in tasks]\n    finally:\n"
+            "        [task.cancel() for task in tasks]\n"
+            "        await asyncio.gather(*tasks, return_exceptions=True)\n"
+        },
+    ),
+    Wrong(
+        "cancels its caller's tasks too",
+        "5",
+        "a task that it did not make",
+        {
+            GROUP: f"{TASKS}    try:\n        return await asyncio.gather(*tasks)\n"
+            "    except asyncio.CancelledError:\n"
+            "        [task.cancel() for task in asyncio.all_tasks() - {asyncio.current_task()}]\n"
+            "        raise\n"
+        },
+    ),
 ]
