@@ -201,7 +201,7 @@ def to_the_end(replies: Sequence[Reply], shift: Shift) -> Scenario:
     replies = [each if each.usage else billed(each) for each in replies]
     stats = shift.stats([each.usage for each in replies], tool_runs(*replies))
     words = "".join(block["text"] for block in replies[-1].blocks if block["type"] == "text")
-    why = "The budget has no limit, so only the last reply ends this run."
+    why = "The budget has no limit. The last reply stops with 'end_turn', which is always 'done'."
     return ends_so(replies, summary("done", stats, words), [], shift, why=why)
 
 
@@ -215,7 +215,7 @@ def finds_the_fault(draw: Draw) -> Scenario:
 
 def awkward_logs(draw: Draw) -> Scenario:
     """Every call is run and answered in full: a huge log, an empty one, an error, a repeat."""
-    last = asks("restart shop", "read_log archive")
+    last = asks("restart shop", "clear_queue", "read_log archive")
     searched = (redacted_thinking(), *web_search("shop outage", "No outage is reported."))
     script = [
         asks("read_log idle", "read_log vault", "read_log café", f"{UNKNOWN_TOOL} shop"),

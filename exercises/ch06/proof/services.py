@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+from anthropic import beta_tool
+
 from looplab.given import Tool
 from looplab.given.on_call import read_log, restart
 from looplab.proof import Draw
@@ -27,6 +29,12 @@ def log_of(service: str) -> str:
     return LOGS.get(service, f"{service}: started\n{service}: waiting for the database")
 
 
+@beta_tool
+def clear_queue() -> str:
+    """Throw away every order that is waiting."""
+    return "The queue is empty."
+
+
 def awkward_tools() -> list[Tool]:
     """`restart` counts its runs, so that a remembered result is a wrong one."""
     restarts: Counter[str] = Counter()
@@ -36,13 +44,14 @@ def awkward_tools() -> list[Tool]:
         return f"Restarted {service} (restart {restarts[service]} of the night)."
 
     reader = stand_in(read_log, lambda input: log_of(input["service"]))
-    return [reader, stand_in(restart, restart_again)]
+    return [reader, stand_in(restart, restart_again), clear_queue]
 
 
 def asks(*calls: str) -> Reply:
-    """A reply with a tool call for each of "read_log shop", "restart mail" and so on."""
-    pairs = (call.split() for call in calls)
-    return reply(thinking(), *(tool_use(name, {"service": service}) for name, service in pairs))
+    """A reply with a tool call for each of "read_log shop", "clear_queue" and so on."""
+    parts = (call.partition(" ") for call in calls)
+    blocks = (tool_use(name, {"service": service} if service else {}) for name, _, service in parts)
+    return reply(thinking(), *blocks)
 
 
 def any_calls(draw: Draw) -> Reply:

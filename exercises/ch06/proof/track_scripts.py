@@ -205,7 +205,7 @@ def many_long_logs(draw: Draw) -> Scenario:
     """Each new result is capped by itself, and once. Nothing else in the history is touched."""
     first = asks("read_log archive", "restart shop", "read_log café", "read_log archive")
     wordy = replace(first, blocks=(text(f"{verdict(draw)} I will look further."), *first.blocks))
-    script = [wordy, asks("read_log shop", "read_log idle"), checks(draw), say(verdict(draw))]
+    script = [wordy, asks("clear_queue", "read_log idle"), checks(draw), say(verdict(draw))]
     cap = draw.choice([13, 15])
     return with_tracks(script, max_output=cap, history=earlier_work(2), first=Budget(calls=1))
 
@@ -228,15 +228,16 @@ def the_user_thinks_again(draw: Draw) -> Scenario:
 def everything_is_denied(draw: Draw) -> Scenario:
     """Ask about any tool. Only a true answer is a yes, and no number of noes ends the run."""
     calls = [f"{name} {draw.choice(SERVICES)}" for name in ("read_log", "restart", "read_log")]
-    script = [asks(*calls), *map(asks, calls), say("I can do nothing without permission.")]
-    return with_tracks(script, answers=[False, False, False, False, False, None])
+    script = [asks(*calls, "clear_queue"), *map(asks, calls), say("I can do nothing, then.")]
+    return with_tracks(script, answers=[*[False] * 6, None])
 
 
 def allowed_and_awkward(draw: Draw) -> Scenario:
     """A call that is allowed is answered as ever: in full, or with the tool's own error."""
-    calls = asks("read_log archive", "read_log vault", f"{UNKNOWN_TOOL} shop", "read_log idle")
+    logs = ("read_log archive", "read_log vault", f"{UNKNOWN_TOOL} shop", "read_log idle")
+    calls = asks(*logs, "clear_queue")
     calls = replace(calls, blocks=(*web_search("shop outage", "No outage."), *calls.blocks))
-    return with_tracks([calls, say(verdict(draw))], answers=[True] * 3, first=Budget(seconds=30))
+    return with_tracks([calls, say(verdict(draw))], answers=[True] * 4, first=Budget(seconds=30))
 
 
 def paused_and_cut_short(draw: Draw, track: str = "A") -> Scenario:

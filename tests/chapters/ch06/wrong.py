@@ -466,6 +466,12 @@ WRONG = [
         "content blocks",
         {'_capped(result["content"]': '_capped(str(result["content"])'},
     ),
+    Wrong(
+        "asks only about a call that has an input",
+        "B",
+        "clear_queue({}) without asking",
+        {ASK: "if allow and call.input and not allow(call.name, call.input):"},
+    ),
 ]
 
 RIGHT = [
