@@ -356,12 +356,19 @@ def another_cap_each_time(draw: Draw) -> Scenario:
             return work.run([job_for(due)])
         for number, (cap, due_by_now) in enumerate(saved, 1):
             has = len(stage.run.calls)
-            endings[f"run {number}, max_calls={cap}"] = work.run([job_for(due)], cap)
+            ending = endings[f"run {number}, max_calls={cap}"] = work.run([job_for(due)], cap)
             if (made := len(stage.run.calls) - has) != due_by_now - has:
                 stage.stop(
                     "wrong-cap",
                     f"With {has} replies in the journal and max_calls={cap}, your code makes "
                     f"{made} more call(s), and should make {due_by_now - has}.",
+                )
+            if due_by_now == len(replies) and ending.reason == "cap":
+                stage.stop(
+                    "wrong-cap",
+                    f"Reply {due_by_now} has ended this session with 'end_turn'. With "
+                    f"max_calls={cap}, your code returns 'cap'. See whether a reply has ended the "
+                    "session before you look at the cap, in a new process too.",
                 )
             work.process.restart("Returned")
         return endings

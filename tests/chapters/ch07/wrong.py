@@ -291,7 +291,7 @@ WRONG = [
     Wrong(
         "the cap hides an answer",
         "5",
-        "got 'cap'",
+        "before you look at the cap",
         {
             "while session.answer is None:": (
                 "while session.answer is None or len(session.replies) > max_calls:"
@@ -509,6 +509,16 @@ WRONG = [
         {
             ASKS: ASKS + '\n            if session.replies[-1].stop_reason == "max_tokens":'
             "\n                session.answer = None"
+        },
+    ),
+    Wrong(
+        "looks at the cap before it sees that the session has ended",
+        "5",
+        "before you look at the cap",
+        {
+            "    while session.answer is None:": f"    if session.answer and {CAP}:\n"
+            '        return Ending("cap", "", session.usage)\n'
+            "    while session.answer is None:"
         },
     ),
 ]
