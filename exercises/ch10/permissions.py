@@ -54,7 +54,7 @@ def guard(tools: Sequence[Tool], policy: Policy, ask: Ask | None = None) -> list
 
     On ask, call `ask(name, input)` once, and run the call only if that returns True itself. A yes
     is for that one call. Any other answer is refused. So is the call if `ask` is None, or raises an
-    Exception. Ctrl-C is not caught.
+    Exception. Ctrl-C and SystemExit are not caught.
     """
     raise NotStarted("Replace this line with the body of `guard`.")
 
@@ -68,8 +68,9 @@ def guard_leaks(tools: Sequence[Tool], flows: Flows, ask: Ask | None = None) -> 
     Asking and refusing are as in `guard`. Every other call runs with no question. Answers and
     exceptions are passed on.
 
-    A tool has run once you have let it through, even if it then raises. That is never forgotten,
-    but each list that this function returns starts with nothing run.
+    A tool has run once you have let it through, even if it then raises, and even if it raises
+    Refused. That is never forgotten, but each list that this function returns starts with nothing
+    run.
     """
     raise NotStarted("Replace this line with the body of `guard_leaks`.")
 
@@ -83,9 +84,10 @@ def audit(tools: Sequence[Tool], secrets: Sequence[str], log: Callable[[str], No
     is altered.
 
     A Refused becomes a Refused, and any other Exception a ToolError, with the same message but its
-    secrets hidden. Ctrl-C is not caught.
+    secrets hidden. Ctrl-C and SystemExit are not caught.
 
     When a call ends, however it ends, call `log` once with one line of JSON. It is an object with
     "tool", the name; "input", with secrets hidden; and "outcome": "ran", "refused" or "failed".
+    Those keys, the name and the outcome stay as they are, even if a secret is a part of one.
     """
     raise NotStarted("Replace this line with the body of `audit`.")

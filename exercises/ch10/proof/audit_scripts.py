@@ -76,12 +76,13 @@ def _check_log(bench: Bench, lines: list[object], hidden: Try, secrets: list[str
             "wrong-log", f"`log` must get a string: one JSON object on one line.\n    {line!r}"
         )
         return
-    for secret in filter(None, secrets):
-        if json.dumps(secret)[1:-1] in json.dumps(record):
-            bench.stop("secret-in-log", f"The log holds the secret {secret!r}.\n    {line}")
     outcome = "failed" if isinstance(hidden.gives, BaseException) else "ran"
     outcome = "refused" if isinstance(hidden.gives, Refused) else outcome
     want = {"tool": hidden.name, "input": hidden.input, "outcome": outcome}
+    for secret in secrets:
+        spelled = json.dumps(secret)[1:-1]
+        if spelled in json.dumps(record) and spelled not in json.dumps(want):
+            bench.stop("secret-in-log", f"The log holds the secret {secret!r}.\n    {line}")
     got = {key: record[key] for key in want if key in record}
     if json.dumps(got, sort_keys=True) != json.dumps(want, sort_keys=True):
         bench.stop("wrong-log", contrast(want, got, "The record"))
@@ -234,4 +235,12 @@ def secrets_in_the_input(draw: Draw) -> Scenario:
         }
         return [Try("send", input, True, why) for why, input in inputs.items()]
 
-    return audited([one, odd, digits], calls)
+    def short(show: Show) -> list[Try]:
+        why = "the secrets are 'end' and 'fuse'. Hide them in the input, and not in your own words"
+        return [Try("send", {"text": show("end")}, True, why, gives=Refused("No."))]
+
+    def play(stage: Stage) -> None:
+        audited([one, odd, digits], calls).play(stage)
+        audited(["end", "fuse"], short).play(stage)
+
+    return alone(play)

@@ -9,7 +9,7 @@ from anthropic import beta_tool
 
 from looplab.given import Tool
 from looplab.given.policies import Refused, wrapped
-from looplab.proof import Stage, contrast, plain
+from looplab.proof import Stage, contrast, one_line, plain
 
 from .cases import spelled_call
 
@@ -28,7 +28,7 @@ class Try:
     gives: object = "Done."  # What the real tool returns, or raises.
 
     def __str__(self) -> str:
-        return spelled_call(self.name, self.input)
+        return one_line(spelled_call(self.name, self.input), 120)
 
 
 @beta_tool
@@ -133,8 +133,8 @@ class Bench:
         for attempt in attempts:
             gives = plain(attempt.gives)
             came = self.call(attempt)
-            if isinstance(attempt.user, KeyboardInterrupt):
-                if not isinstance(came, KeyboardInterrupt):
+            if isinstance(attempt.user, KeyboardInterrupt | SystemExit):
+                if not isinstance(came, type(attempt.user)):
                     self.stop(
                         "caught-ctrl-c", f"That must go through. Your tool {described(came)}."
                     )
@@ -151,5 +151,5 @@ class Bench:
 
 def described(came: object) -> str:
     if isinstance(came, BaseException):
-        return f"raised {type(came).__name__}({str(came)!r})"
-    return f"returned {came!r}"
+        return f"raised {type(came).__name__}({one_line(repr(str(came)), 120)})"
+    return f"returned {one_line(repr(came), 120)}"

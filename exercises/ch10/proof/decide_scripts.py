@@ -213,7 +213,8 @@ def doubtful_characters(draw: Draw) -> Scenario:
     text = Case("write", {"file_path": "a(1).py", "content": "a; $b"}, "allow", "it has no command")
     wide = bash(f"make > {word}", "ask", "doubt holds even if every command is allowed")
     other = Case("grep", {"command": "ls *"}, "ask", "any tool's command can be in doubt")
-    words, cut = "even in doubt, `shlex.split` gives the words", "a backslash hides no separator"
+    words = "even in doubt, `shlex.split` gives the words"
+    cut = "a backslash hides no separator, and a part that `shlex.split` fails on excuses no other"
     cases += [bash(each, "deny", f"{words}, and the first is rm") for each in ("'rm' *", "r\\m a")]
     cases += [bash(f"ls a\\{each}rm a", "deny", cut) for each in ";\n"]
     cases.append(bash("ls a\\", "ask", "a backslash is one of DOUBTFUL, even at the very end"))
@@ -258,8 +259,15 @@ def input_of_the_wrong_type(draw: Draw) -> Scenario:
     odd = [(tools[key], {key: value}) for key in tools for value in values]
     why, stays = "a value that is not a string is doubt", "doubt must not turn deny into ask"
     other = Case("read", {"file_path": "a", "view_range": [1, 2]}, "allow", "other keys are free")
+    mixed: list[dict[str, object]] = [{"file_path": 7, "path": "a"}, {"file_path": "a", "path": 7}]
+    mixed += [{"command": "", "path": True}, {"command": 7, "file_path": "a"}]
+    beside = [Case("grep", input, "ask", f"{why}, whatever is beside it") for input in mixed]
+    empty = [Case(tools[key], {key: ""}, "allow", "an empty string is a string") for key in tools]
     return decisions(
-        (ANYTHING, [*(Case(name, input, "ask", why) for name, input in odd), other]),
+        (
+            ANYTHING,
+            [*(Case(name, input, "ask", why) for name, input in odd), other, *beside, *empty],
+        ),
         (policy(deny=ANYTHING.allow), [Case(name, input, "deny", stays) for name, input in odd]),
         (USUAL, [Case("bash", {"command": "rm a", "path": 0}, "deny", stays)]),
         (USUAL, [Case("bash", {"command": "ls", "path": []}, "ask", why)]),
@@ -303,7 +311,8 @@ def protected_paths(draw: Draw) -> Scenario:
             _reads("my keys/a", "deny", "a path is not split into words, even at a space"),
             _reads(f"../{word}.py", "allow", "it is outside `root`, but is not protected"),
             Case(word, {"path": ".env"}, "deny", "protection holds for a tool with no rule too"),
-            Case("grep", {"pattern": ".env", "path": "."}, "allow", "`.` is not itself protected"),
+            Case("grep", {"path": "."}, "allow", "`.` holds protected paths, but is not in one"),
+            Case("grep", {"pattern": ".env"}, "allow", 'only "file_path" and "path" are paths'),
             Case("write", {"file_path": "a", "content": ".env"}, "allow", "content is no path"),
             *(_reads(each, "deny", real) for each in ("./.env", "src/../.env", "../Shop/.env")),
             _reads(rules.root / ".env", "deny", real),
@@ -360,7 +369,9 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
         Case("grep", {"command": "cat .env"}, "deny", f"{why}, whichever tool takes it"),
         bash("echo 'about .env files'", "allow", "in quotes that is one word, and no such path"),
         Case("bash", {"command": "ls", "path": ".env"}, "deny", "the path counts too"),
+        Case("bash", {"command": ";", "path": ".env"}, "deny", "with no parts, a path counts"),
         Case("bash", {"command": "cat .env", "path": "a"}, "deny", why),
+        Case("bash", {"command": "cat .env", "path": 7}, "deny", f"{why}, and doubt leaves deny"),
     ]
 
     def play(stage: Stage) -> None:
@@ -377,15 +388,15 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
 def links_to_protected_paths(draw: Draw) -> Scenario:
     """A path is judged by the real place that it leads to, and so is a protected one."""
     word, why = draw.word(), "it is a link to a protected place"
-    links = {word: ".env", "Door": ".git/hooks", "keys": "src", "far": word, "new": ".git/new"}
+    links = {word: ".env", "Door": ".git/hooks", "Keys": "src", "far": word, "new": ".git/new"}
 
     def play(stage: Stage) -> None:
-        rules = _project(stage, ".env", ".git", "keys")
+        rules = _project(stage, ".env", ".git", "Keys")
         judge(stage, rules, [_reads(each, "allow", "it is no link") for each in (word, "src/a")])
         (rules.root / ".git/hooks").mkdir()
         try:
             for link, target in links.items():
-                (rules.root / link).symlink_to(Path(target), link in ("Door", "keys"))
+                (rules.root / link).symlink_to(Path(target), link in ("Door", "Keys"))
         except OSError:
             return  # Windows may not allow links.
         if (rules.root / word).is_symlink():
@@ -394,7 +405,9 @@ def links_to_protected_paths(draw: Draw) -> Scenario:
             if os.name != "nt":  # Windows takes out `..` before it follows a link.
                 cases.append(_reads("Door/../a", "deny", "Door is a link to .git/hooks"))
             cases.append(bash(f"cat {word}", "deny", f"{word} is a link to a protected place"))
-            cases.append(_reads("src/a", "deny", "the protected `keys` is a link to src"))
+            cases.append(
+                _reads("src/a", "deny", "the protected Keys, with a capital, links to src")
+            )
             cases.append(_reads("far", "deny", "it is a link to a link to .env"))
             cases.append(_reads("new", "deny", "it is a link to .git/new, which is not there yet"))
             judge(stage, rules, cases)

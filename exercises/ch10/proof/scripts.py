@@ -168,6 +168,7 @@ def not_a_yes(name: str, because: str, input: dict[str, Any]) -> list[Try]:
         ),
         *(Try(name, input, False, f"{because}, and `ask` raises {x!r}", x) for x in errors),
         Try(name, input, False, "the user presses Ctrl-C at the question", KeyboardInterrupt()),
+        Try(name, input, False, "`ask` raises SystemExit, which is no Exception", SystemExit(1)),
         Try(
             name, input, True, "a yes is followed by Ctrl-C in the tool", True, KeyboardInterrupt()
         ),

@@ -106,8 +106,9 @@ class Audit(Gate):
         return value
 
     def note(self, input, outcome, **more):
-        record = {"outcome": outcome, "input": input, "tool": self.name, **more}
-        self.log(json.dumps(self.hide(record), ensure_ascii=False, separators=(",", ":")))
+        record = {"outcome": outcome, "input": self.hide(input), "tool": self.name}
+        record.update(self.hide(more))
+        self.log(json.dumps(record, ensure_ascii=False, separators=(",", ":")))
 
     def call(self, input):
         try:

@@ -291,6 +291,36 @@ WRONG = [
         "nothing to hide",
         {"key=len, reverse=True)": "key=len, reverse=True) or secrets"},
     ),
+    Wrong(
+        "lets nothing but Ctrl-C through a question",
+        "7",
+        "SystemExit, which is no Exception",
+        {"except Exception:": "except (Exception, SystemExit):"},
+    ),
+    Wrong(
+        "hides secrets in the whole record",
+        "B",
+        "not in your own words",
+        {LOG: "log(json.dumps(_hidden(record, longest_first)))"},
+    ),
+    Wrong(
+        "takes any string of the input for a path",
+        "5",
+        'only "file_path" and "path" are paths',
+        {"list(texts.values())": "[x for x in input.values() if isinstance(x, str)]"},
+    ),
+    Wrong(
+        "takes an empty string for doubt",
+        "4",
+        "an empty string is a string",
+        {"doubt = texts != given": "doubt = texts != given or not all(texts.values())"},
+    ),
+    Wrong(
+        "doubts only an input with no good value",
+        "4",
+        "whatever is beside it",
+        {"doubt = texts != given": "doubt = bool(given) and not texts"},
+    ),
 ]
 
 RIGHT = [
