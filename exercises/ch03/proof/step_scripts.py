@@ -1,6 +1,7 @@
 """The edges of one round. Each docstring is the rule that its scenario tests."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 
 from anthropic import beta_tool
@@ -36,8 +37,27 @@ def ring() -> str:
     return "Nobody comes."
 
 
+def _turned_down(why: str) -> Callable[[Run, Finding], Finding | None]:
+    """For a `step` that raises StepFailed for the last round's report, and for no other."""
+
+    def diagnosis(run: Run, finding: Finding) -> Finding | None:
+        if finding.cause != "wrong-result":
+            return None
+        *earlier, last = [
+            isinstance(got, dict) and got.get("error") == "StepFailed" for got in run.result
+        ]
+        if last and not any(earlier):
+            return Finding("bad-report", f"Your `step` raises StepFailed for a valid report. {why}")
+        return None
+
+    return diagnosis
+
+
 def a_busy_round(draw: Draw) -> Scenario:
-    """Run every call. Send the objective, every block of every reply and every result whole."""
+    """Run every call. Send the objective, every block of every reply and every result whole.
+
+    The report is all the text of the last reply.
+    """
     objective = f"  {wish(draw)}\n" + "Mind the café's prices, which are in €.\n" * 300
     summary = " Priced:\n" + "crème brûlée, 4 €\n" * 300
     whole = f"\n{json.dumps({'summary': summary, 'done': False}, ensure_ascii=False)}\n"
@@ -57,11 +77,15 @@ def a_busy_round(draw: Draw) -> Scenario:
             reply(thinking('{"done": true}'), text(whole[:20]), text(whole[20:])),
         ],
         expect=[Progress(done=False, summary=summary)],
+        diagnoses=[_turned_down("It is long, and comes in two text blocks. `text_of` joins them.")],
     )
 
 
 def other_tools_each_round(draw: Draw) -> Scenario:
-    """Each call of `step` has its own objective and tools, and keeps nothing from the last."""
+    """Each call of `step` has its own objective and tools, and keeps nothing from the last.
+
+    It returns whatever valid report its own round ends with.
+    """
     rings, said = reply(tool_use("ring", {})), summaries(draw, 1) * 2 + [""]
     first, second = wish(draw), "Find the shopkeeper."
     return Scenario(
@@ -72,6 +96,7 @@ def other_tools_each_round(draw: Draw) -> Scenario:
             report(True, ""),
         ],
         expect=[Progress(done=number > 0, summary=each) for number, each in enumerate(said)],
+        diagnoses=[_turned_down("Its round has no tools, and its summary is empty. That is fine.")],
     )
 
 

@@ -297,6 +297,18 @@ WRONG = [
         "has prose after its JSON",
         {"json(text_of(reply),": 'json(text_of(reply).rpartition("}")[0] + "}",'},
     ),
+    Wrong(
+        "reads only the last block of the report",
+        "1",
+        "comes in two text blocks",
+        {"json(text_of(reply),": "json(reply.content[-1].text if reply.content else '',"},
+    ),
+    Wrong(
+        "turns down an empty summary",
+        "1",
+        "its summary is empty",
+        {'!= "end_turn":': """!= "end_turn" or '""' in text_of(reply):"""},
+    ),
 ]
 
 RIGHT = [
