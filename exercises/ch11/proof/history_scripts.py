@@ -7,7 +7,7 @@ from looplab.given.agents import INTERRUPTED, Json, error_result
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text, thinking
 
-from .props import FOUND, SEALED, SEARCH, runs
+from .props import FOUND, REMOTE, SEALED, SEARCH, runs
 from .story import Said
 from .wording import MISSHAPEN, blocks_of, difference, normal
 
@@ -34,7 +34,7 @@ def _journal(draw: Draw, shape: str) -> Scenario:
             ids = [f"toolu_{word}{place}" for word in draw.words(asked)]
             remark = [text(draw.sentence())] * (place % 2)
             first, *others = ({**runs(), "id": id} for id in ids)
-            lead, search = ([SEALED], [SEARCH, FOUND]) if place % 3 == 0 else ([], [])
+            lead, search = ([SEALED], [SEARCH, FOUND, REMOTE]) if place % 3 == 0 else ([], [])
             save("assistant", *lead, first, *search, *others, *remark)
             for id, content in zip(ids[:saved], cycle([draw.word(), "", [text(draw.word())]])):
                 failed = {"is_error": True} if content and draw.random() < 0.4 else {}
@@ -77,7 +77,10 @@ def results_are_missing_at_the_end(draw: Draw) -> Scenario:
 
 
 def results_are_missing_before_a_request(draw: Draw) -> Scenario:
-    """A missing result goes where it should have been, which is before the user's next words."""
+    """A missing result goes where it should have been, which is before the user's next words.
+
+    Only a block whose type is "tool_use" is owed a result.
+    """
     return _journal(draw, "u 2:0 u 3:2 u a")
 
 

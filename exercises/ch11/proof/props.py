@@ -44,6 +44,14 @@ SEARCH: Json = {
     "input": {"q": "a"},
 }
 FOUND: Json = {"type": "web_search_tool_result", "tool_use_id": "srvtoolu_1", "content": []}
+# The server makes this call too, to a remote tool.
+REMOTE: Json = {
+    "type": "mcp_tool_use",
+    "id": "mcptoolu_1",
+    "name": "look_up",
+    "server_name": "docs",
+    "input": {},
+}
 
 
 @beta_tool

@@ -148,7 +148,10 @@ def a_reply_that_stops(draw: Draw) -> Scenario:
 
 
 def blank_replies(draw: Draw) -> Scenario:
-    """Save no blank text or empty message: the API refuses it. The outcome's text stays whole."""
+    """Save no blank text or empty message: the API refuses it. The outcome's text stays whole.
+
+    Save a reply's tool calls only if its stop reason is "tool_use".
+    """
     story, words = Story(draw), text(draw.sentence())
     for blocks in ([], [text(" \n")], [thinking("Nothing to add."), SEALED, text("")]):
         with story.turn():
@@ -164,7 +167,10 @@ def blank_replies(draw: Draw) -> Scenario:
 
 
 def the_api_fails(draw: Draw) -> Scenario:
-    """An APIError of any kind or a StreamCut ends the turn as "error". What was saved is kept."""
+    """An APIError of any kind or a StreamCut ends the turn as "error". What was saved is kept.
+
+    If the user then types the same words again, they are saved again.
+    """
     story, words = Story(draw), draw.sentence()
     for number, fault in enumerate(API_FAULTS):
         with story.turn(words, blow=fault, at=f"call {1 + (number % 3 == 2)}"):
@@ -219,10 +225,15 @@ def killed(draw: Draw, at: str = "tool 2") -> Scenario:
 
 
 def nothing_to_carry_on(draw: Draw) -> Scenario:
-    """Blank words are never saved. If the model owes no reply, the turn is "done" with no call."""
+    """Blank words are never saved. If the model owes no reply, the turn is "done" with no call.
+
+    That is decided first, before `parts.prepare` and the wallet.
+    """
     story = Story(draw)
     with story.turn(""):
         pass
+    with story.turn(""):
+        story.wallet_holds(0)
     story.struck_at_once("kill")
     with story.turn(""):
         story.runs_dry()

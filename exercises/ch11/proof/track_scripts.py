@@ -1,5 +1,6 @@
 """The scenarios of the tracks. In track A's, `parts.prepare` is your `compact`."""
 
+from looplab.given.agents import CARRY_ON
 from looplab.proof import Draw, Scenario
 from looplab.scripted import reply, say, text
 
@@ -18,7 +19,8 @@ def _near_the_limit(draw: Draw, tools: list[str] = ALL[:3]) -> Story:
 def compacts_in_time(draw: Draw) -> Scenario:
     """Over the limit, and not at it, a summary and the latest request take the history's place.
 
-    That holds even if the summary empties the wallet.
+    That holds even if the summary empties the wallet. The request is the user's last text that is
+    not exactly CARRY_ON, word for word.
     """
     story = _near_the_limit(draw)
     with story.turn():
@@ -35,7 +37,7 @@ def compacts_in_time(draw: Draw) -> Scenario:
         story.replies_with([], "max_tokens", [])  # So CARRY_ON joins them, in one message.
         story.is_summarised()
         story.answers()
-    with story.turn():
+    with story.turn(f"Why did it say this? {CARRY_ON}"):
         story.is_summarised()
         story.runs_dry()
     return told(story)

@@ -355,4 +355,26 @@ WRONG = [
         "It must return the ending 'stopped'",
         {'"stopped", text_of': '"budget" if parts.wallet.is_empty() else "stopped", text_of'},
     ),
+    Wrong(
+        "owes a result to a remote call",
+        "1",
+        "mcptoolu_1",
+        {'if block["type"] == "tool_use":': 'if block["type"] in ("tool_use", "mcp_tool_use"):'},
+    ),
+    Wrong(
+        "passes over a request that quotes CARRY_ON",
+        "A",
+        "Why did it say this?",
+        {'block["text"] != CARRY_ON': 'CARRY_ON not in block["text"]'},
+    ),
+    Wrong(
+        "looks in the wallet before it resumes",
+        "7",
+        "It must return the ending 'done'",
+        {
+            "        if not _is_models_turn(history_of(": "        if not words and "
+            'parts.wallet.is_empty():\n            return Outcome("budget")\n'
+            "        if not _is_models_turn(history_of("
+        },
+    ),
 ]
