@@ -18,6 +18,7 @@ def test_task_1_makes_a_new_frame_on_every_call(prove):
 def test_task_1_passes_arguments_by_value(prove):
     prove(scripts.arguments_by_value)
     prove(frame_scripts.any_argument_is_copied)
+    prove(frame_scripts.an_argument_cannot_be_copied)
 
 
 def test_task_2_repairs_an_invalid_answer(prove):

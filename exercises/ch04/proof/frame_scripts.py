@@ -128,6 +128,23 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
     return without_the_model(program)
 
 
+def an_argument_cannot_be_copied(draw: Draw) -> Scenario:
+    """The TypeError from `deepcopy` is a bug in the caller, so it rises."""
+
+    def program(student: Student, stage: Stage) -> object:
+        @student.subagent()
+        def spell(letters: Any) -> None:
+            pass
+
+        return stage.attempt(lambda: spell(letter for letter in draw.word()), TypeError)
+
+    return replace(
+        without_the_model(program, Stage.raised(TypeError)),
+        beyond_contract="`deepcopy` raises TypeError for an argument that cannot be copied, such "
+        "as an open file. Your decorator hides that error from the caller. Let it rise.",
+    )
+
+
 def the_same_call_twice(draw: Draw) -> Scenario:
     """Every call runs the body, in a frame of its own that starts with nothing."""
 
@@ -169,8 +186,9 @@ def every_kind_of_value(draw: Draw) -> Scenario:
         *[(int, "7"), (int, True), (int, 1.0), (int, None), (str, None), (str, 0), (None, 0)],
         *[(list[int], (1,)), (list[int], [*[1] * 50, "2"]), (dict[str, int], {"a": "1"})],
         *[(Count, "1"), (Literal["yes"], "no"), (str, Success("a")), (str, Cancelled())],
-        *[(int | None, "7"), (bool, 1)],
+        *[(int | None, "7"), (bool, 1), (float, "1.5"), (Count, Basket([]))],
     ]
+    plain_types = (int, float, str, bool, Count)
 
     def program(student: Student, stage: Stage) -> None:
         caller = CURRENT.get()
@@ -180,7 +198,7 @@ def every_kind_of_value(draw: Draw) -> Scenario:
                 return value
 
             body.__annotations__ = {"return": annotation}
-            name = annotation.__name__ if annotation in (int, str, bool, Count) else annotation
+            name = annotation.__name__ if annotation in plain_types else annotation
             what = f"A body annotated `-> {name}` returned {repr(value)[:30]}. The call's result"
             want = Success(value) if number < len(fits) else Failure("invalid")
             require("wrong-check", what, want, student.subagent()(body)())

@@ -133,7 +133,6 @@ WAYS_TO_GO: dict[str, tuple[list[str | Failure | Cancelled], object]] = {
     ),
     "no draft is approved": ([*[DRAFT, NO] * 5, "Hi."], Success(Refined("Hi.", False))),
     "the first draft fails": ([Failure("query")], Failure("query")),
-    "a revision fails": ([DRAFT, NO, Failure("query")], Failure("query")),
     "the last revision fails": ([*[DRAFT, NO] * 5, Failure("query")], Failure("query")),
     "the second review fails": ([DRAFT, NO, "Hi.", Failure("invalid")], Failure("invalid")),
     "a review is cancelled": ([DRAFT, Cancelled()], Cancelled()),

@@ -120,30 +120,31 @@ def many_repairs(draw: Draw) -> Scenario:
 
 
 def nothing_to_repair(draw: Draw) -> Scenario:
-    """With no schema, or with `repairs` at 0, the loop runs once. The prompt always stays."""
+    """With no schema, no repairs or no answer, the loop runs once. The prompt always stays."""
     question = how_many(draw)
-    cases: list[tuple[str, type[Count] | None, int, str | CallFailed, object]] = [
+    cases: list[tuple[str, type[Count] | None, int, str | Exception, object]] = [
         ("`repairs` is 0, and the answer is invalid", Count, 0, "Lots.", Failure("invalid")),
         ("`repairs` is 0, and the answer is valid", Count, 0, '{"count": 0}', Count(count=0)),
         ("There is no schema, and the answer is empty", None, 3, "", ""),
         ("There is no schema, and the loop raises", None, 3, CallFailed("query"), Failure("query")),
+        ("The loop raises ValueError, a bug", Count, 3, ValueError(), Stage.raised(ValueError)),
     ]
 
     def program(student: Student, stage: Stage) -> None:
-        def ask(case: str, schema: object, repairs: int, given: str | CallFailed) -> object:
+        def ask(case: str, schema: object, repairs: int, given: str | Exception) -> object:
             answers = [given]
 
             def loop(frame: Frame, output_config: object) -> str:
                 if not answers:
                     fail("extra-attempt", f"{case}. Your `query` runs the loop a second time.")
-                if isinstance(last := answers.pop(), CallFailed):
+                if isinstance(last := answers.pop(), Exception):
                     raise last
                 frame.history.append({"role": "assistant", "content": last})
                 return last
 
             with session(stage.client, loop, repairs=repairs) as frame:
                 try:
-                    got = student.query(question, schema)
+                    got = stage.attempt(lambda: student.query(question, schema), ValueError)
                 except CallFailed as error:
                     got = error.failure
                 if question not in str(frame.history[:1]):

@@ -1,4 +1,4 @@
-from tests.chapters.cases import Blamed, Right
+from tests.chapters.cases import Blamed, Noted, Right
 from tests.support import Wrong
 
 FRAME = "(*caller.chain, function))"
@@ -383,9 +383,36 @@ WRONG = [
             "                verdict = query(review_prompt(brief, draft), Verdict)",
         },
     ),
+    Wrong(
+        "repairs after a bug in the loop",
+        "2",
+        "The loop raises ValueError, a bug",
+        {
+            "        answer = frame.loop(frame, format_of(schema))\n": "        try:\n"
+            "            answer = frame.loop(frame, format_of(schema))\n"
+            "        except ValueError:\n            answer = ''\n"
+        },
+    ),
+    Noted(
+        "hides that an argument cannot be copied",
+        "1",
+        "hides that error from the caller",
+        {
+            "            token = CURRENT.set(frame)\n": "            try:\n"
+            "                deepcopy((args, kwargs))\n            except TypeError:\n"
+            '                return Failure("invalid")\n            token = CURRENT.set(frame)\n'
+        },
+    ),
 ]
 
 RIGHT = [
+    Right(
+        "gives back the body's own value",
+        {
+            "return Success(returns.validate_python(value, strict=True))": "returns."
+            "validate_python(value, strict=True)\n        return Success(value)"
+        },
+    ),
     Right(
         "reads the annotation on every call",
         {
