@@ -37,7 +37,10 @@ class Planned:
 
 
 class Bench:
-    """One call of `run_trials`. Without `judged`, the harness need not judge yet."""
+    """One call of `run_trials`. Without `judged`, the harness need not judge yet.
+
+    Each project is in the list `listed` times in a row, and its plans are shared out among those.
+    """
 
     def __init__(
         self,
@@ -46,8 +49,10 @@ class Bench:
         tokens: float,
         *,
         judged: bool = True,
+        listed: int = 1,
     ) -> None:
         self.stage, self.plans, self.tokens, self.judged = stage, plans, tokens, judged
+        self.listed = listed
         self.trials = [(name, each) for name, planned in plans.items() for each in planned]
         self.due = [
             (number, step)
@@ -59,8 +64,9 @@ class Bench:
         self.last = "the start"
 
     def run(self) -> list[str]:
-        times = len(next(iter(self.plans.values()), [None]))
-        projects = [_Project(name, self) for name in self.plans]
+        times = len(next(iter(self.plans.values()), [None])) // self.listed
+        projects = [each for name in self.plans for each in [_Project(name, self)] * self.listed]
+        before = list(projects)
 
         def agent(task: str, folder: Path, wallet: Wallet) -> list[Json]:
             return self._works(task, folder, wallet)
@@ -75,7 +81,7 @@ class Bench:
         if any(isinstance(plan.raises, KeyboardInterrupt) for _, plan in self.trials):
             self._stop("Your harness catches KeyboardInterrupt. Catch Exception, and no more.")
         self.stage.returned(trials, list)
-        if [project.name for project in projects] != list(self.plans):
+        if projects != before:
             self._stop("Your harness changes the list of projects, which is the caller's.")
         if self.due:
             self._out_of_turn("returns")
@@ -137,6 +143,8 @@ class Bench:
             number, step = self.due[0]
             trial = f"trial {number + 1} ({self.trials[number][0]})"
             duty = f"Your harness must call {STEPS[step]} next, for {trial}."
+        if self.listed > 1:
+            duty += f" Each project is in the list {self.listed} times, and none may be skipped."
         self._stop(f"After {self.last}, your code {did}. {duty}")
 
     def _check_kept(self, when: str = "") -> None:

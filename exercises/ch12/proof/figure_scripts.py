@@ -10,6 +10,7 @@ from .figures import KEY, Case, a_table, by_counting, by_searching, cases, told,
 
 TWICE = "That comes of a power of the rate, as if the same trial could be picked twice."
 HEAP = "That comes of putting all the trials in one heap. Take each project alone."
+ZERO = "A chance of 0 is a figure. The answer is None only if no project has k judged trials."
 WHAT_IS_N = "Check your n. For each project, it is the number of that project's judged trials."
 
 
@@ -43,17 +44,18 @@ def _chances(draw: Draw, table: dict[str, str], *ks: int) -> Scenario:
 
     def case(function: str, test: Callable[[Any], bool], k: int) -> Case:
         powers = [rate**k if test is all else 1 - (1 - rate) ** k for rate in rates]
-        mistakes = [
+        want = by_counting(table, k, test)
+        mistakes: list[tuple[object, str]] = [
+            *([(None, ZERO)] if want == 0 else []),
+            *([(0, ZERO)] if want is None else []),
             (sum(powers) / (len(powers) or 1), TWICE),
             (by_counting(harsh, k, test), "That comes of counting errors as failures."),
             (by_counting(as_many, k, test), WHAT_IS_N),
         ]
-        if (
-            len(heap["all"]) < 20 and k < 4
-        ):  # It takes too long to count the picks of a larger heap.
+        if len(heap["all"]) < 20 and k < 4:  # A larger heap has too many picks to count.
             mistakes.append((by_counting(heap, k, test), HEAP))
         words = f"k is {k}, and the trials are: {told(table)}. {KEY}"
-        return Case(function, (trials, k), by_counting(table, k, test), words, mistakes)
+        return Case(function, (trials, k), want, words, mistakes)
 
     functions = {"pass_at_k": any, "pass_all_k": all}
     return cases(*(case(name, test, k) for k in ks for name, test in functions.items()))

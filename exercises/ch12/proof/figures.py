@@ -11,7 +11,7 @@ from looplab.given.trials import Trial
 from looplab.proof import Draw, Scenario, Stage, contrast, plain
 
 VERDICTS: dict[str, Any] = {"P": "passed", "F": "failed", "E": "error"}
-KEY = "P is a pass, F a failure and E an error."
+KEY = "P is a pass, F a failure and E an error. Some have a `note`, which changes no verdict."
 
 
 @dataclass(frozen=True)

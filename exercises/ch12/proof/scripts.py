@@ -54,8 +54,16 @@ def three_trials_of_a_real_project(draw: Draw) -> Scenario:
 def a_fresh_copy_each_time(draw: Draw) -> Scenario:
     """Each trial has a folder and a wallet of its own, even when a workspace is used again."""
     first = {name: [_honest(draw) for _ in range(3)] for name in draw.words(2)}
-    again = {name: planned[:1] for name, planned in reversed(first.items())}
-    return _on_the_bench(draw, first, again, judged=False)
+    again = {name: planned[:2] for name, planned in reversed(first.items())}
+    tokens = draw.randrange(2000, 9000)
+
+    def play(stage: Stage) -> list[list[str]]:
+        return [
+            Bench(stage, first, tokens, judged=False).run(),
+            Bench(stage, again, inf, judged=False, listed=2).run(),
+        ]
+
+    return Scenario(play, [], _projects_tried(first, again))
 
 
 def nothing_to_try(draw: Draw) -> Scenario:
@@ -137,7 +145,11 @@ def _on_the_bench(
     def play(stage: Stage) -> list[list[str]]:
         return [Bench(stage, plans, tokens, judged=judged).run() for plans in evals]
 
-    return Scenario(play, [], [[name for name in plans for _ in plans[name]] for plans in evals])
+    return Scenario(play, [], _projects_tried(*evals))
+
+
+def _projects_tried(*evals: dict[str, list[Planned]]) -> list[list[str]]:
+    return [[name for name in plans for _ in plans[name]] for plans in evals]
 
 
 def _honest(draw: Draw) -> Planned:

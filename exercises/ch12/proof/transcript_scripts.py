@@ -33,8 +33,8 @@ def _transcript(draw: Draw, calls: list[Call], together: int) -> tuple[list[Json
                 mark = {"is_error": output.startswith("!")} if output[:1] in "!W" else {}
                 words = output.removeprefix("!")
                 content: object = words
-                if name == "grep":  # It answers with a block for each line.
-                    content = [{"type": "text", "text": line} for line in words.splitlines()]
+                if name == "grep" and words == output:  # Its error is a string, like any tool's.
+                    content = _blocks_of(words, backwards=ids.index(id) % 2 == 1)
                 results.insert(
                     0, {"type": "tool_result", "tool_use_id": id, "content": content, **mark}
                 )
@@ -42,6 +42,12 @@ def _transcript(draw: Draw, calls: list[Call], together: int) -> tuple[list[Json
         answers = [[result] for result in results] if together > 3 else [results]
         messages += [{"role": "user", "content": answer} for answer in answers if answer]
     return messages, ids
+
+
+def _blocks_of(words: str, backwards: bool) -> list[Json]:
+    """A text block for each line, with its keys in one order or the other."""
+    blocks = [{"type": "text", "text": line} for line in words.splitlines()]
+    return [dict(reversed(block.items())) for block in blocks] if backwards else blocks
 
 
 def _told(calls: list[Call]) -> str:
@@ -140,7 +146,7 @@ def round_in_circles(draw: Draw, together: int = 1) -> Scenario:
             others[0],
             test,
         ],
-        "the order of an input's keys does not matter": [
+        "the order of keys does not matter, in an input or in a result's blocks": [
             grep,
             grep,
             ("grep", {"path": ".", "pattern": "a"}, "none"),
@@ -167,6 +173,7 @@ def round_in_circles(draw: Draw, together: int = 1) -> Scenario:
         "results are compared exactly": [read, read, _with(read, "text\n"), _with(read, "Text")],
         "the errors differ": [test, test, _with(test, "!2 failed")],
         "the results, which are lists of blocks, differ": [grep, grep, _with(grep, "a.py")],
+        "an error's string does not equal a list of blocks": [grep, grep, _with(grep, "!none")],
         "the results differ in their second block": [_with(grep, f"a\n{end}") for end in "xyz"],
         "long results differ at the end": [_with(read, "a" * 600 + end) for end in "xyz"],
         "one input has another key": [read, read, ("read", {**path, "view_range": [1, 9]}, "text")],

@@ -254,4 +254,37 @@ WRONG = [
         "count of a failed `edit`",
         {"seen.clear()": 'seen = [each for each in seen if each[0] in ("write", "edit")]'},
     ),
+    Wrong(
+        "tries a repeated project once",
+        "1",
+        "none may be skipped",
+        {"for project in projects\n": "for project in {p.name: p for p in projects}.values()\n"},
+    ),
+    Wrong(
+        "takes no chance for no figure",
+        "5",
+        "A chance of 0 is a figure",
+        {"_all_among(passed, judged, k))": "_all_among(passed, judged, k)) or None"},
+    ),
+    Wrong(
+        "takes a note for an error",
+        "6",
+        "Some have a `note`",
+        {"Counter(trial.verdict for": 'Counter("error" if trial.note else trial.verdict for'},
+    ),
+    Wrong(
+        "compares results as they print",
+        "B",
+        "in a result's blocks",
+        {'result["content"]))': 'str(result["content"])))'},
+    ),
+    Wrong(
+        "compares only the words of results",
+        "B",
+        "does not equal a list of blocks",
+        {
+            'result["content"]))': 'c if isinstance(c := result["content"], str) '
+            'else "".join(block["text"] for block in c)))'
+        },
+    ),
 ]
