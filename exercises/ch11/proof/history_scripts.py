@@ -77,15 +77,15 @@ def results_are_missing_at_the_end(draw: Draw) -> Scenario:
 
 
 def results_are_missing_before_a_request(draw: Draw) -> Scenario:
-    """A missing result goes where it should have been, which is before the user's next words.
-
-    Only a block whose type is "tool_use" is owed a result.
-    """
+    """A missing result goes where it should have been, which is before the user's next words."""
     return _journal(draw, "u 2:0 u 3:2 u a")
 
 
 def results_are_missing_between_replies(draw: Draw) -> Scenario:
-    """Fill in missing results first. Two replies with a result between them are not neighbours."""
+    """Fill in missing results first. Two replies with a result between them are not neighbours.
+
+    Only a block whose type is "tool_use" is owed a result.
+    """
     return _journal(draw, "u 1:0 2:1 a 2:0 a u 2:0")
 
 

@@ -103,7 +103,8 @@ def a_paused_turn(draw: Draw) -> Scenario:
         story.pauses()
         story.replies_with([thinking(""), SEARCH], "pause_turn")
         cited = {**text(draw.sentence()), "citations": [CITATION]}
-        story.replies_with([thinking(""), FOUND, UPLOAD, cited], "end_turn")
+        story.replies_with([thinking(""), FOUND, UPLOAD], "pause_turn")
+        story.replies_with([thinking(""), cited], "end_turn")
     return told(story)
 
 
@@ -161,7 +162,7 @@ def blank_replies(draw: Draw) -> Scenario:
         story.replies_with([text("\n"), runs()], "max_tokens", [])
         story.replies_with([thinking("Hm.")], "pause_turn", [])
         story.replies_with([], "pause_turn", [])
-        story.replies_with([SEALED, words, text("\t"), runs()], "pause_turn", [SEALED, words])
+        story.replies_with([SEALED, words, text("\t\r\n"), runs()], "pause_turn", [SEALED, words])
         story.replies_with([words, text(" "), text("\n"), runs()], "end_turn", [words])
     return told(story)
 
@@ -239,7 +240,7 @@ def nothing_to_carry_on(draw: Draw) -> Scenario:
         story.runs_dry()
     with story.turn(" \n"):
         story.answers()
-    with story.turn("\t"):
+    with story.turn("\t\r\n"):
         story.wallet_holds(0)
     with story.turn():
         story.pauses()

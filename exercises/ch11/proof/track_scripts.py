@@ -56,7 +56,11 @@ def no_time_to_compact(draw: Draw) -> Scenario:
 
 
 def summaries_that_fail(draw: Draw) -> Scenario:
-    """Without a whole summary, the journal stays as it is. Any reply is still charged."""
+    """Without a whole summary, the journal stays as it is. Any reply is still charged.
+
+    Ask for one whenever the history from `history_of` is over the limit, holds a reply and ends
+    with the user's message. A result that was filled in is such a message.
+    """
     story = _near_the_limit(draw)
     with story.turn(blow="Ctrl-C", at="tool 1"):
         story.works(runs(), runs("ls"))

@@ -377,4 +377,16 @@ WRONG = [
             "        if not _is_models_turn(history_of("
         },
     ),
+    Wrong(
+        "saves a reply only for the blocks that it knows",
+        "5",
+        "web_search_tool_result",
+        {'not in ("thinking", "redacted_thinking")': 'in ("text", "tool_use", "server_tool_use")'},
+    ),
+    Wrong(
+        "forgets that a carriage return is white space",
+        "5",
+        "holds a blank text block",
+        {".text.strip()]": '.text.strip(" \\n\\t")]'},
+    ),
 ]
