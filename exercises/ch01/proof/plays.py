@@ -174,6 +174,8 @@ def _wrong_with(
     if not extra:
         stop = (call.reply or {}).get("stop_reason")
         why = f" Its stop_reason is {stop!r}, and it has text." if stop != "end_turn" else ""
+        if reply[0]["content"][-1]["type"] != "text":
+            why += " Its text is not in its last block."
         return "not-saved", f"The model's reply was not saved to the file.{why}"
     if len(extra) > 1:
         return "wrong-file", f"Your code saved {len(extra)} lines for one reply."

@@ -73,14 +73,22 @@ def a_short_message(draw: Draw, said: str = "0") -> Scenario:
 
 
 def a_reply_with_no_text(draw: Draw) -> Scenario:
-    """A reply with no text block has the text "". Only blank input gives None."""
+    """A reply with no text block has the text "". Text that is only white space is kept."""
     question, _ = exchange(draw)
 
     def play(stage: Stage) -> object:
-        answer = Chat(stage).say(question)
-        return "" if answer == NO_ANSWER else answer  # `turn` may always be careful.
+        answers = []
+        for number, wanted in enumerate(texts):
+            chat = Chat(stage)
+            chat.file = stage.folder / f"chat{number}.jsonl"
+            answer = chat.say(question)
+            answers.append(wanted if answer == NO_ANSWER else answer)  # It may always be careful.
+            stage.restart()
+        return answers
 
-    return diagnosed(play=play, replies=[reply(thinking("Hmm."))], expect="")
+    texts = ["", " \n"]
+    replies = [reply(thinking("Hmm.")), reply(text(texts[1]))]
+    return diagnosed(play=play, replies=replies, expect=texts)
 
 
 def blank_input(draw: Draw) -> Scenario:

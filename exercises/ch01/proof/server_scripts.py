@@ -79,21 +79,27 @@ def a_stream_with_no_events(draw: Draw) -> Scenario:
 
 
 def a_prompt_that_shows(draw: Draw) -> Scenario:
-    """The prompt is flushed before the read."""
+    """The prompt, or the `result` event, is flushed before the next read."""
+    question, answer = exchange(draw)
 
     def play(stage: Stage) -> object:
+        chat = Chat(stage)
         if not stage.by_hand:
-            return [PROMPT]
-        keyboard = Keyboard(stage, "", terminal=True)
-        Chat(stage).screen_after([], keyboard)
-        return [visible for _, visible in keyboard._seen[:1]]
+            return chat.say(question)
+        typist, program = Keyboard(stage, "", True), Keyboard(stage, f"{question}\n", False)
+        chat.screen_after([], typist)
+        chat.screen_after(["--print"], program)
+        return [visible for _, visible in typist._seen[:1]] == [PROMPT] and all(
+            written == visible for written, visible in program._seen
+        )
 
     return Scenario(
         play=play,
-        replies=[],
-        expect=[PROMPT],
+        replies=[say(answer)],
+        expect=True,
+        compare="prefix",
         beyond_contract=(
-            "A real terminal shows nothing until a newline or a flush. Your code did not flush "
-            'its prompt before it read. See "Track B" in the lesson.'
+            "What is not flushed waits in a buffer, unseen. Your code did not flush its prompt, "
+            'or the `result` event of `--print`, before it read. See "Track B" in the lesson.'
         ),
     )

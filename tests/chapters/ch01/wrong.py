@@ -411,6 +411,22 @@ WRONG = [
             " for b in blocks]"
         },
     ),
+    Wrong(
+        "returns nothing for a blank reply",
+        "1",
+        "got ''",
+        {"return answer": 'return answer if answer.strip() else ""'},
+    ),
+    Noted(
+        "does not flush the result event",
+        "B",
+        "`result` event",
+        {
+            "flush=True": "flush=bool(text)",
+            'emit("result", answer)': 'stdout.write(json.dumps({"type": "result", "text": answer})'
+            ' + "\\n" if options.print_events else "\\n")',
+        },
+    ),
 ]
 
 RIGHT = [
