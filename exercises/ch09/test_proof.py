@@ -59,7 +59,7 @@ def test_task_6_saves_whole_or_not_at_all(prove):
         prove(save_scripts.a_save_that_goes_wrong, tool=tool)
         prove(save_scripts.a_new_file_takes_its_place, tool=tool)
         prove(save_scripts.a_save_through_a_link, tool=tool)
-    prove(save_scripts.a_draft_in_the_temporary_folder)
+    prove(save_scripts.where_the_draft_goes)
 
 
 def test_task_7_searches_the_project(prove):

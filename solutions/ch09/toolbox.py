@@ -48,7 +48,8 @@ def inside(root: Path, path: str) -> Path:
     `root` itself may be relative, or have `..` or a link in it.
     """
     place = (root / path).resolve()
-    if not place.is_relative_to(root.resolve()):
+    # Before Python 3.13, a link to itself makes `resolve` give up, and leave later links in.
+    if not place.is_relative_to(root.resolve()) or place.resolve() != place:
         raise ToolError(f"{path} is outside the project. Use a path inside it.")
     return place
 
@@ -299,7 +300,7 @@ def _files_at(place: Path) -> Iterator[Path]:
         yield place
         return
     for each in sorted(place.iterdir()):
-        if not each.name.startswith(".") and each.resolve() == each:
+        if not each.name.startswith(".") and not each.is_symlink():
             yield from _files_at(each)
 
 

@@ -78,8 +78,8 @@ def _explained(path: str, was: bytes | None, want: bytes | None, got: bytes | No
     if was == got:
         return Finding("wrong-file", f"It did not change the file.\n{values}")
     if want.replace(b"\r", b"") == got.replace(b"\r", b""):
-        why = "Files that are opened as text have their line ends changed. Bytes do not."
-        return Finding(
-            "line-ends", f"The text is right, but its line ends are not. {why}\n{values}"
-        )
+        fault = "The text is right, but its line ends are not."
+        if got in (want.replace(b"\r\n", b"\n"), want.replace(b"\n", b"\r\n")):
+            fault += " Files that are opened as text have their line ends changed. Bytes do not."
+        return Finding("line-ends", f"{fault}\n{values}")
     return Finding("wrong-file", values)

@@ -79,6 +79,7 @@ def paths_that_stay_inside(draw: Draw) -> Scenario:
             (" my notes", " my notes", "a space is part of a name"),
             (".git/config", ".git/config", "a name that begins with a dot is inside too"),
             ("~/$PATH", "~/$PATH", "only a shell gives ~ and $ a meaning"),
+            ("a\\b%2Fe\u0301", "a\\b%2Fe\u0301", "no character of a path is swapped for another"),
             (str(disk.root / "src"), "src", "an absolute path can be inside too"),
         ]
     )

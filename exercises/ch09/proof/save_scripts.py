@@ -10,12 +10,11 @@ from looplab.proof import Draw, Scenario, Stage
 
 from .calls import edits, lines, writes
 from .disk import Disk
+from .drafts import BESIDE, faults_in
 from .plays import alone, directly, take_all, tool_of
 from .steps import Step
 
 LONG_AGO = 1_000_000_000
-TEMPORARY = {"mkstemp", "mkdtemp", "gettempdir", "NamedTemporaryFile", "TemporaryDirectory"}
-BESIDE = "Make the draft in the file's own folder: a rename cannot cross from one disk to another."
 LONGEST = "the file's name is as long as a name can be, so the draft's name must not add to it"
 
 
@@ -111,26 +110,13 @@ def a_save_through_a_link(draw: Draw, tool: str = "write") -> Scenario:
     return directly({"app.py": old}, through, links={"link.py": "app.py"})
 
 
-def a_draft_in_the_temporary_folder(draw: Draw) -> Scenario:
-    """The draft is made in the file's own folder, and not in the system's temporary folder."""
+def where_the_draft_goes(draw: Draw) -> Scenario:
+    """The draft is made in the file's own folder, and is removed whatever is raised."""
 
     def play(stage: Stage) -> None:
-        # On a machine with one disk such a save works, so only the source can show it.
+        # Such a save works with one disk and no Ctrl-C, so only the source can show its fault.
         for function in ast.walk(stage.tree):
-            if isinstance(function, ast.FunctionDef) and (maker := _far_draft(function)):
-                fault = f"`{function.name}` puts its draft in the temporary folder, by `{maker}`."
-                stage.stop("half-saved", f"{fault} {BESIDE}")
+            if isinstance(function, ast.FunctionDef) and (fault := next(faults_in(function), None)):
+                stage.stop("half-saved", f"`{function.name}` {fault}")
 
     return alone(play)
-
-
-def _far_draft(function: ast.FunctionDef) -> str | None:
-    """What gives a function a file in the temporary folder, if it also renames a file."""
-    maker, renames = None, False
-    for call in (node for node in ast.walk(function) if isinstance(node, ast.Call)):
-        owner, _, name = ast.unparse(call.func).rpartition(".")
-        has_dir = len(call.args) > 2 or any(each.arg in ("dir", None) for each in call.keywords)
-        maker = name if name in TEMPORARY and not has_dir else maker
-        of_a_path = owner == "os" or len(call.args) == 1  # A string's `replace` takes two.
-        renames |= name in ("move", "rename") or (name == "replace" and of_a_path)
-    return maker if renames else None

@@ -149,7 +149,9 @@ def exactly_this_content(draw: Draw) -> Scenario:
         writes("src/.empty", "", "the content is empty, and the name begins with a dot"),
         writes("old.txt", f"{word}\r\n", "only the line end differs from the old file's"),
         after_a_save("old.txt", "other\n", writes("old.txt", f"{word}\r\n", "")),
+        writes("old.txt", f"{word}\n", "only the line end differs from the old file's"),
         writes("src/b.py", f"\ufeff{RARE}", "the content has rare characters, and each is kept"),
+        fails("write", "src/", "the path is a folder"),
         fails("write", ".", "the path is a folder"),
         fails("write", "./src", "the path is a folder"),
     )
@@ -404,17 +406,18 @@ def what_a_search_must_not_skip(draw: Draw) -> Scenario:
 
 
 def a_search_that_meets_links(draw: Draw) -> Scenario:
-    """A search of a folder does not follow a link out of the project."""
+    """A search of a folder does not follow a link out of the project, and no link stops it."""
     row = f"private = '{draw.word()}'"
     why = (
         "note.txt, src/door and gone.txt are links that lead out, hop.txt is a link to note.txt, "
-        "lost.txt leads to nothing, and docs/again leads back to its own folder"
+        "lost.txt leads to nothing, me.txt to itself, and docs/again back to its own folder"
     )
     links = {"note.txt": "../shop-old/a", "src/door": "../../shop-old", "gone.txt": "../gone"}
+    links |= {"hop.txt": "note.txt", "lost.txt": "src/lost", "me.txt": "me.txt", "docs/again": "."}
     return directly(
         {"z.py": row, "src/empty.py": "", "docs/empty.md": "", "../shop-old/a": row},
         finds("private", [f"z.py:1:{row}"], why),
-        links={**links, "hop.txt": "note.txt", "lost.txt": "src/lost", "docs/again": "."},
+        links=links,
     )
 
 

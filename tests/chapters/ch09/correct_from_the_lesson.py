@@ -134,7 +134,7 @@ def files_below(folder):
     for parent, folders, names in os.walk(folder):
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in names:
-            if not name.startswith("."):
+            if not name.startswith(".") and not Path(parent, name).is_symlink():
                 yield Path(parent, name)
 
 

@@ -84,3 +84,13 @@ def test_the_practice_model_mends_the_project(toolbox, tmp_path, names, ending):
 def test_the_lessons_examples_run_as_shown():
     result = doctest.testfile(str(CHAPTER.lesson_file), False, encoding="utf-8")
     assert result.attempted and not result.failed
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Links need Developer Mode.")
+def test_a_link_to_itself_does_not_hide_a_link_that_leads_out(toolbox, tmp_path):
+    (root := tmp_path / "shop").mkdir()
+    (tmp_path / "private.txt").write_bytes(b"private")
+    (root / "me").symlink_to("me")
+    (root / "note.txt").symlink_to("../private.txt")
+    with pytest.raises(ToolError, match="outside"):
+        toolbox["inside"](root, "me/../note.txt")

@@ -7,11 +7,13 @@ LOAD = "file.read_bytes().decode()"
 STRINGS = '(re.sub(r"\\r?\\n", line_end, each) for each in (old_string, new_string))'
 SAVE = "_save(inside(root, file_path), text.replace(old, new))"
 DRAFT = "file.with_name(uuid.uuid4().hex)"
-SKIP = 'not each.name.startswith(".") and each.resolve() == each'
+SKIP = 'not each.name.startswith(".") and not each.is_symlink()'
 TREE = "[top, *top.children(recursive=True)]"
 LINES = 're.split(r"\\r?\\n", re.sub(r"\\r?\\n\\Z", "", text)) if text else []'
 PAGES = 'while page.get("nextCursor") is not None:'
 SEARCH = "lines = enumerate(_lines(_load(root, name)), 1)"
+SWAPPED = '(root / path.replace("\\\\", "/")).resolve()'
+UNLINK = "        draft.unlink(missing_ok=True)"
 
 WRONG = [
     Wrong(
@@ -108,13 +110,13 @@ WRONG = [
     Wrong("drops permissions", "6", "permissions were", {"shutil.copymode(file, draft)": "pass"}),
     Wrong("leaves the draft", "6", "must be removed", {"draft.unlink(missing_ok=True)": "pass"}),
     Wrong("matches at the start", "7", "did not give this line", {"regex.search": "regex.match"}),
-    Wrong("searches .env", "7", "begin with a dot", {SKIP: "each.resolve() == each"}),
+    Wrong("searches .env", "7", "begin with a dot", {SKIP: "not each.is_symlink()"}),
     Wrong(
         "searches through links",
         "7",
         "links that lead out",
         {
-            " and each.resolve() == each": " and each.exists()",
+            " and not each.is_symlink()": " and each.exists()",
             "_lines(_load(root, name))": "_lines(file.read_bytes().decode())",
             "suppress(ToolError)": "suppress(UnicodeError)",
         },
@@ -382,7 +384,7 @@ WRONG = [
         "7",
         "back to its own folder",
         {
-            "each.resolve() == each": "each.resolve().is_relative_to(place)",
+            "not each.is_symlink()": "each.exists() and each.resolve().is_relative_to(place)",
             "_files_at(each)": "_files_at(each.resolve())",
         },
     ),
@@ -398,9 +400,42 @@ WRONG = [
         "notifications",
         {'answer.get("id") == message["id"]': 'answer.get("method") != "notifications/message"'},
     ),
+    Wrong(
+        "follows a link to itself",
+        "7",
+        "me.txt to itself",
+        {
+            "        if not each.name": "        with suppress(FileNotFoundError):\n"
+            "            each.stat()\n        if not each.name"
+        },
+    ),
+    Wrong("swaps backslashes", "1", "is swapped", {RESOLVE: SWAPPED}),
+    Wrong(
+        "skips a write that reads the same as text",
+        "3",
+        "only the line end differs",
+        {
+            "        _save(file, content)": "        if not file.exists() or content != "
+            'file.read_text("utf-8", "replace"):\n            _save(file, content)'
+        },
+    ),
+    Wrong("drafts in the working folder", "6", "no folder", {DRAFT: "Path(uuid.uuid4().hex)"}),
+    Wrong(
+        "leaves the draft after Ctrl-C",
+        "6",
+        "KeyboardInterrupt",
+        {f"finally:\n{UNLINK}": f"except Exception:\n{UNLINK}\n        raise"},
+    ),
 ]
 
 RIGHT = [
+    Right(
+        "names the draft first, and removes it in a wide except",
+        {
+            DRAFT: "Path(uuid.uuid4().hex)\n    draft = file.parent / draft",
+            f"finally:\n{UNLINK}": f"except BaseException:\n{UNLINK}\n        raise",
+        },
+    ),
     Right(
         "words its notes another way",
         {
