@@ -43,7 +43,8 @@ def test_read_gives_a_files_text(workspace):
 def test_read_stays_inside_the_project(workspace):
     outside = workspace.root.parent / "my project's neighbour.txt"
     (workspace.root / "link").symlink_to(outside)
-    for path in (outside, f"../{outside.name}", "link"):
+    (workspace.root / "loop").symlink_to("loop")
+    for path in (outside, f"../{outside.name}", "link", "loop/../link"):
         with pytest.raises(ToolError, match="outside the project"):
             read(workspace, path)
     assert list(workspace.files()) == ["notes.txt"]

@@ -43,7 +43,7 @@ class World:
 
         def read(file_path: str) -> str:
             file = (self.root / file_path).resolve()
-            if not (file.is_relative_to(self.root) and file.is_file()):
+            if not (file.is_relative_to(self.root) and file.resolve() == file and file.is_file()):
                 raise ToolError(f"The project has no file {file_path}.")
             self.happened.append(f"read {file_path}")
             return file.read_text(encoding="utf-8")

@@ -37,7 +37,8 @@ class Workspace:
 
         def read(path: str) -> str:
             file = (self.root / path).resolve()
-            if not file.is_relative_to(self.root.resolve()):
+            # Before Python 3.13, `resolve` gives up at a link to itself, and leaves later links.
+            if not file.is_relative_to(self.root.resolve()) or file.resolve() != file:
                 raise ToolError(f"{path} is outside the project.")
             if not file.is_file():
                 raise ToolError(f"There is no file {path}.")
