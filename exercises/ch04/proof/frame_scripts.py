@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from anthropic import APIConnectionError
 from httpx2 import Request
+from pydantic import BaseModel
 
 from looplab.given import MODEL, Usage
 from looplab.given.frames import CURRENT, Frame, Settings, session
@@ -36,14 +37,23 @@ BUGS = (
 )
 # A wrapper's helpers may well have parameters of these names.
 KEYWORDS = (
-    *("system", "tools", "function", "fn", "func", "frame", "args"),
-    *("model", "repairs", "max_calls", "settings", "caller", "kwargs", "name"),
+    *("system", "tools", "function", "fn", "func", "frame", "args", "token"),
+    *("model", "repairs", "max_calls", "settings", "caller", "kwargs", "name", "chain"),
 )
 
 
 @dataclass
 class Basket:
     items: list[str]
+
+
+class Order(BaseModel):
+    items: list[str]
+
+
+class Collector(Basket):
+    def __call__(self, item: str) -> None:
+        self.items.append(item)
 
 
 def _raising(error: BaseException) -> Callable[[], str]:
@@ -83,7 +93,8 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
             "a list in a tuple": (lambda: (word, [word]), lambda it: it[1].clear()),
             "a set": (lambda: {word}, lambda it: it.clear()),
             "a dataclass": (lambda: Basket([word]), lambda it: it.items.clear()),
-            "a pydantic model": (lambda: Count(count=1), lambda it: setattr(it, "count", 2)),
+            "a list in a pydantic model": (lambda: Order(items=[word]), lambda it: it.items.pop()),
+            "an object that can be called": (lambda: Collector([]), lambda it: it(word)),
             "a list four deep": (lambda: [[[[word]]]], lambda it: it[0][0][0].clear()),
             "an empty list": (list, lambda it: it.append(word)),
             "a long list": (lambda: [word] * 1100, lambda it: it.clear()),

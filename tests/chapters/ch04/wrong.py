@@ -180,6 +180,21 @@ WRONG = [
         {"*deepcopy(args)": "*[deepcopy(a) if isinstance(a, list | dict) else a for a in args]"},
     ),
     Wrong(
+        "does not copy what can be called",
+        "1",
+        "an object that can be called",
+        {"*deepcopy(args)": "*[a if callable(a) else deepcopy(a) for a in args]"},
+    ),
+    Wrong(
+        "makes a shallow copy of a model",
+        "1",
+        "a list in a pydantic model",
+        {
+            "*deepcopy(args)": "*[a.model_copy() if isinstance(a, BaseModel) else deepcopy(a) "
+            "for a in args]"
+        },
+    ),
+    Wrong(
         "appends a bare repair",
         "2",
         "returns text, not a message",
