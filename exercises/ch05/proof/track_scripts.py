@@ -273,7 +273,7 @@ def ctrl_c_in_a_tool(draw: Draw, mail_number: int = 2) -> Scenario:
         advice={
             "unanswered-call": "Ctrl-C came while tools were running. Every call needs a result.",
             "lost-history": "Ctrl-C came while tools were running. The model must hear what ran.",
-            "false-error": "That mail had gone before Ctrl-C, so it keeps its result.",
+            "false-error": "That call had finished before Ctrl-C, so it keeps its result.",
         },
     )
 
