@@ -195,6 +195,7 @@ def _crashes(draw: Draw) -> list[Exception]:
         TimeoutError(f"The API {draw.word()} took too long."),
         AssertionError(),
         KeyError(draw.word()),
+        TypeError(draw.sentence()),
         ConnectionError(draw.sentence()),
         anthropic.AnthropicError(draw.sentence()),  # The SDK's, but no APIError.
         httpx2.ReadError(draw.sentence()),

@@ -155,6 +155,8 @@ def round_in_circles(draw: Draw, together: int = 1) -> Scenario:
         "a call with no result is only skipped": [read, read, _with(read, None), read],
         "an empty result is a result": [("bash", {}, "")] * 3,
         "`bash` is never a change": [test, ("bash", {"command": "mv a b"}, "ok"), test, test],
+        "no other tool is a change": [read, read, ("edit_notes", path, "Edited"), read],
+        "a call's input may lack any key": [("edit", {}, "!No file_path")] * 3,
         "any number of calls may come between": [read, *others, read, read],
     }
     no_circles: dict[str, list[Call]] = {

@@ -287,4 +287,16 @@ WRONG = [
             'else "".join(block["text"] for block in c)))'
         },
     ),
+    Wrong(
+        "takes a TypeError for the harness's own",
+        "3",
+        "the agent raised TypeError",
+        {"APIError | StreamCut)": "APIError | StreamCut | TypeError)"},
+    ),
+    Wrong(
+        "takes a name that begins with edit for a change",
+        "B",
+        "no other tool is a change",
+        {'call["name"] in ("write", "edit")': 'call["name"].startswith(("write", "edit"))'},
+    ),
 ]
