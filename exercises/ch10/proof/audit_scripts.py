@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -23,12 +24,12 @@ Show = Callable[[str], str]
 Calls = Callable[[Show], Sequence[Try]]
 
 
-def audited(secrets: list[str], calls: Calls, others: Sequence[str] = ()) -> Scenario:
+def audited(secrets: Sequence[str], calls: Calls, others: Sequence[str] = ()) -> Scenario:
     """`others` are the secrets of a second call of `audit`, whose list is never used."""
 
     def play(stage: Stage) -> None:
         bench, lines = Bench(stage, ["read", "send"]), list[object]()
-        bench.gate("audit", list(secrets), lambda line: lines.append(line))
+        bench.gate("audit", copy(secrets), lambda line: lines.append(line))
         if others:
             stage.student.audit([], list(others), lambda line: None)
         for real, hidden in zip(calls(str), calls(lambda _: HIDDEN), strict=True):
@@ -63,7 +64,7 @@ def _check_answer(bench: Bench, came: object, want: object) -> None:
         bench.stop("wrong-error", f"{old} Raise a new error, and leave the old one alone.")
 
 
-def _check_log(bench: Bench, lines: list[object], hidden: Try, secrets: list[str]) -> None:
+def _check_log(bench: Bench, lines: list[object], hidden: Try, secrets: Sequence[str]) -> None:
     if len(lines) != 1:
         bench.stop("wrong-log", f"`log` must be called once, and was called {len(lines)} times.")
     [line] = lines
@@ -186,13 +187,13 @@ def no_secrets_at_all(draw: Draw) -> Scenario:
 
 
 def two_audits(draw: Draw) -> Scenario:
-    """Each list that `audit` returns keeps to its own secrets and its own log."""
+    """Each list that `audit` returns keeps to its own log and secrets, which may be a tuple."""
     own, other, why = _key(draw), draw.word(), "a later `audit` was given other secrets"
 
     def calls(show: Show) -> list[Try]:
         return [Try("read", {}, True, why, gives=f"{show(own)} {other}")]
 
-    return audited([own], calls, [other])
+    return audited((own,), calls, [other])
 
 
 def every_ending_is_on_record(draw: Draw) -> Scenario:
@@ -236,11 +237,11 @@ def secrets_in_the_input(draw: Draw) -> Scenario:
         return [Try("send", input, True, why) for why, input in inputs.items()]
 
     def short(show: Show) -> list[Try]:
-        why = "the secrets are 'end' and 'fuse'. Hide them in the input, and not in your own words"
+        why = "'end', 'put' and 'fuse' are secrets. Hide them in the input, not in your own words"
         return [Try("send", {"text": show("end")}, True, why, gives=Refused("No."))]
 
     def play(stage: Stage) -> None:
         audited([one, odd, digits], calls).play(stage)
-        audited(["end", "fuse"], short).play(stage)
+        audited(["end", "put", "fuse"], short).play(stage)
 
     return alone(play)

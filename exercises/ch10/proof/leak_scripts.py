@@ -23,6 +23,7 @@ FLOWS = Flows(
 )
 NAMES = ["issue", "vault", "send", "fetch", "inbox", "shell", "browser", "clock"]
 NEVER_RAN = "no yes is needed: a call that was refused has not run"
+STILL = "it needs a yes, since refusing a tool does not undo its earlier run"
 BOTH = "an untrusted tool and a private one have both run"
 
 
@@ -98,8 +99,9 @@ def tools_of_two_kinds(draw: Draw) -> Scenario:
     later = "no yes is needed: its untrusted text comes only after it has sent"
     return sessions(
         [free("inbox", gives=draw.sentence()), asked("send", False)],
-        [free("vault"), free("fetch", later), asked("fetch", False)],
-        [free("shell"), free("shell"), free("send"), free("issue"), asked("send", False)],
+        [free("vault"), free("fetch", later), asked("fetch", False), asked("send", False, STILL)],
+        [free("shell"), free("shell"), free("send"), free("issue"), asked("send", False)]
+        + [asked("shell", False), asked("send", False, STILL)],
         [free("fetch"), free("fetch"), asked("shell", False, itself), free("send", NEVER_RAN)],
         [free("vault"), free("shell"), free("issue"), free("inbox", "it is not outbound")],
         [free("issue"), asked("shell", True, itself), asked("send", False)],
@@ -128,6 +130,7 @@ def leaks_and_no_yes(draw: Draw) -> Scenario:
     noes = [each for each in not_a_yes("shell", "it needs a yes", input) if not each.runs]
     return sessions(
         [free("inbox"), *not_a_yes("send", "it needs a yes", input)],
+        [free("browser"), *not_a_yes("browser", STILL, input)],
         [free("issue"), *noes, free("send", NEVER_RAN)],
     )
 
@@ -136,7 +139,7 @@ def leaks_and_nobody_to_ask(draw: Draw) -> Scenario:
     """With nobody to ask, the answer is no."""
     refused = Try("send", {"text": draw.word()}, False, "it needs a yes, and `ask` is None")
     return sessions(
-        [free("send"), free("inbox"), refused, free("vault")],
+        [free("send"), free("inbox"), refused, free("vault"), refused],
         [free("issue"), replace(refused, name="shell"), free("send", NEVER_RAN)],
         nobody=True,
     )

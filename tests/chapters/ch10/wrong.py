@@ -8,6 +8,7 @@ YES = "ask(name, input) is True"
 FORBIDDEN = 'raise Refused(f"This call of {tool.name} is forbidden. Do not look for a way round.")'
 NOTE = "        ran.add(tool.name)\n        return tool.call(input)"
 LOG = "log(json.dumps(record))"
+FORGETS = "tool.name, input):\n            ran.discard(tool.name)\n            raise Refused(\n"
 
 WRONG = [
     Wrong(
@@ -320,6 +321,24 @@ WRONG = [
         "4",
         "whatever is beside it",
         {"doubt = texts != given": "doubt = bool(given) and not texts"},
+    ),
+    Wrong(
+        "a refusal undoes the tool's earlier run",
+        "A",
+        "does not undo its earlier run",
+        {"tool.name, input):\n            raise Refused(\n": FORGETS},
+    ),
+    Wrong(
+        "hides secrets in the record's keys",
+        "B",
+        "not in your own words",
+        {LOG: "log(json.dumps({_hidden(k, longest_first): v for k, v in record.items()}))"},
+    ),
+    Wrong(
+        "needs the secrets in a list",
+        "B",
+        "tuple",
+        {"filter(None, secrets)": "filter(None, secrets.copy())"},
     ),
 ]
 
