@@ -309,6 +309,12 @@ WRONG = [
         "its summary is empty",
         {'!= "end_turn":': """!= "end_turn" or '""' in text_of(reply):"""},
     ),
+    Wrong(
+        "takes a missing test file for an empty one",
+        "A",
+        "adds an empty conftest.py",
+        {"tests.get(name) != now.get(name)": 'tests.get(name, b"") != now.get(name, b"")'},
+    ),
 ]
 
 RIGHT = [
