@@ -59,7 +59,8 @@ def runs_commands(draw: Draw) -> Scenario:
     one, two, three = draw.words(3)
     status = draw.randint(11, 99)
     both, spaced = f"echo {one}; echo {two} >&2", f"  {three}\r\n\t{two} \n\n"
-    odd = b"<\xff\xfe>" + f"{one} €".encode()
+    coloured = f"{one} €\x1b[31m\0"
+    odd = b"<\xff\xfe>" + coloured.encode()
     mixed = "the output is UTF-8 but for two bytes"
     earlier = "It gives what an earlier command printed. Each call needs a new output file."
     return commands(
@@ -84,8 +85,9 @@ def runs_commands(draw: Draw) -> Scenario:
         Step("bash", {"command": "false"}, "the exit status is 1", True, printed(status=1)),
         Step("bash", {"command": "kill -9 $$"}, "bash is killed, so its status is not 0", True),
         Step("bash", {"command": "true"}, "the command prints nothing", says=without("€", earlier)),
-        Step("bash", {"command": "cat bytes"}, mixed, says=printed(f"{one} €")),
+        Step("bash", {"command": "cat bytes"}, mixed, says=printed(coloured)),
         Step("bash", {"command": "cat bytes"}, mixed, says=without("<>", DROPPED)),
+        Step("bash", {"command": "cat bytes; exit 255"}, mixed, True, without("<>", DROPPED)),
         Step("bash", {"command": "cat s; false"}, "errors are not trimmed", True, printed(spaced)),
         Step("bash", {"command": "cat s"}, "white space is output too", says=printed(spaced)),
         Step(

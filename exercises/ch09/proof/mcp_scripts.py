@@ -38,7 +38,7 @@ def lists_and_calls(draw: Draw) -> Scenario:
     }
     about = f"{draw.sentence()}\n\n" + "It has a lot to say. " * 60 + "That is all."
     find = {"name": "find-stock", "description": about, "inputSchema": schema}
-    bare = {"name": "count", "title": "Count", "inputSchema": OPEN_SCHEMA}
+    bare = {"name": "count", "title": "Count", "inputSchema": {"type": "object"}}
     answers: Answers = {
         "tools/list None": page(find, bare),
         "tools/call find-stock": result(content=[words(one)], isError=False, structuredContent={}),
@@ -53,12 +53,12 @@ def lists_and_calls(draw: Draw) -> Scenario:
         ]
         want = [
             {"name": find["name"], "description": find["description"], "input_schema": schema},
-            {"name": "count", "description": None, "input_schema": OPEN_SCHEMA},
+            {"name": "count", "description": None, "input_schema": bare["inputSchema"]},
         ]
         for each in got[1:]:
             each["description"] = None  # The server gives none, so it is free.
         if got != want:
-            client.stop("wrong-definition", contrast(want, got, "The list of definitions"))
+            client.stop("wrong-answer", contrast(want, got, "The list of definitions"))
         client.expect("find-stock", input, one, "the result is one text block")
         client.expect(
             "count", {}, f"{two}\n\n{one}", "the result is three texts, one of them empty"

@@ -211,7 +211,5 @@ def the_tool_stays_inside(draw: Draw, tool: str = "read") -> Scenario:
         again = replace(works[tool], input=works[tool].input | absolute, meanwhile=FILES)
         steps += [works[tool], replace(again, why="an absolute path can be inside too")]
         take_all(stage, disk, steps, root=_roundabout(disk))
-        if (disk.folder / "new").exists():
-            stage.stop("left-the-project", f"`{tool}` made the folder ../new before it failed.")
 
     return alone(play)

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -15,6 +16,9 @@ from .plays import alone, directly, take_all, tool_of
 from .steps import Step
 
 LONG_AGO = 1_000_000_000
+# Permissions have more bits than the nine for reading, writing and running. Linux lets anyone set
+# the sticky bit, and never clears it.
+STICKY = 0o1000 if sys.platform == "linux" else 0
 LONGEST = "the file's name is as long as a name can be, so the draft's name must not add to it"
 
 
@@ -67,7 +71,7 @@ def a_new_file_takes_its_place(draw: Draw, tool: str = "write") -> Scenario:
         _replaces(stage, disk, saver, _saves(tool, "run.sh", old, new, why), 0o770)
         os.utime(disk.root, (LONG_AGO, LONG_AGO))  # A draft in a folder changes the folder's time.
         step = _saves(tool, "keys/secret", old, new, "the file is in a folder of its own")
-        _replaces(stage, disk, saver, step, 0o640)
+        _replaces(stage, disk, saver, step, STICKY | 0o640)
         if disk.root.stat().st_mtime != LONG_AGO:
             stage.stop("half-saved", f"    {step}\nIts draft was in the project's folder. {BESIDE}")
         if hasattr(os, "pathconf"):  # Windows limits the whole path instead.
@@ -99,7 +103,8 @@ def _replaces(stage: Stage, disk: Disk, saver: Any, step: Step, permissions: int
     if wrong := disk.difference(step.changes):
         stop(f"Here {step.why}. {wrong.message}")
     if (now := disk.mode(path)) != mode:
-        stop(f"The file's permissions were {mode:o}, and are now {now:o}. Copy them to the draft.")
+        how = "Copy them to the draft, all of them, as `shutil.copymode` does."
+        stop(f"The file's permissions were {mode:o}, and are now {now:o}. {how}")
 
 
 def a_save_through_a_link(draw: Draw, tool: str = "write") -> Scenario:

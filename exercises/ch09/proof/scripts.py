@@ -65,7 +65,7 @@ def what_cannot_be_read(draw: Draw) -> Scenario:
         fails("read", f"./{path}", "the file is not UTF-8"),
         fails("read", "late.txt", "the file's last line is not UTF-8", view_range=[1, 2]),
         fails("read", "./src", "the path is a folder"),
-        fails("read", "./missing.py", "there is no such file"),
+        fails("read", "./lib/missing.py", "there is no such file, and no such folder"),
         fails("read", f"{path}/a.py", "the path goes on below a file, so there is no such file"),
     )
 
@@ -140,7 +140,7 @@ def exactly_this_content(draw: Draw) -> Scenario:
     return directly(
         {"old.txt": "one\r\ntwo\r\n", "photo.png": NOT_UTF8, "src/a.py": ""},
         writes("a.txt", f"\n  {word} ", "the content has spaces at its ends, and no last line end"),
-        writes("a.txt", f"{word} → café\n", "files are UTF-8"),
+        writes(" é.txt", f"{word} → café\n", "files are UTF-8, and a space is part of a name"),
         writes("a.txt", f"{word}\r\n{word}\n", "the content has both kinds of line end"),
         writes("old.txt", f"{word}\n", "the old file's line ends do not matter to `write`"),
         writes("photo.png", word, "the old file's bytes do not matter to `write`"),
@@ -189,7 +189,7 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
         return fails("edit", "./src/app.py", why, times=times, old_string=old)
 
     return directly(
-        {"src/app.py": source, "latin.txt": NOT_UTF8, "empty.py": ""},
+        {"src/app.py": source, "latin.txt": LATE_FAULT, "empty.py": ""},
         no_edit("def cost():", "old_string is not in the file"),
         no_edit("DEF TOTAL", "a match is exact, and these capitals are not in the file"),
         no_edit(f"\treturn {word}", "a match is exact, and the file has spaces, not a tab"),
@@ -211,10 +211,10 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
         fails("edit", "src/app.py", "old_string is not there", old_string="z=", new_string="z="),
         fails("edit", "src/app.py", absent, old_string="def cost", new_string="def total"),
         fails("edit", "src/app.py", absent, old_string="# DONE", new_string=""),
-        fails("edit", "./src/missing.py", "there is no such file"),
+        fails("edit", "./lib/missing.py", "there is no such file, and no such folder"),
         fails("edit", "new.py", "there is no such file", old_string=""),
         fails("edit", "./src", "the path is a folder"),
-        fails("edit", "./latin.txt", "the file is not UTF-8"),
+        fails("edit", "./latin.txt", "the file is not UTF-8", old_string="private\n#"),
     )
 
 
@@ -326,7 +326,7 @@ def patterns_and_places(draw: Draw) -> Scenario:
     files["[id]/a b"] = "\ufeffmarked\n"
     odd = "the folder's name has brackets, and its file opens with a byte order mark"
     return directly(
-        {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END", "END", "END\r\r", "x"])},
+        {**files, "src/empty.py": "", "c": text([NO_LINE_ENDS, "END", "END", "END\r\r"]) + "END\r"},
         finds(word, [last], "the path is one file, with no ending to its name", path="src/b"),
         finds(word, [first, last], "capitals count, and a.py's lines end with \\r\\n"),
         finds(r"= \d\d$", [first], "`$` must match at the end of a line that ends with \\r\\n"),

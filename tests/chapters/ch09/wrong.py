@@ -1,3 +1,5 @@
+import sys
+
 from tests.chapters.cases import Right
 from tests.support import Wrong
 
@@ -426,7 +428,38 @@ WRONG = [
         "KeyboardInterrupt",
         {f"finally:\n{UNLINK}": f"except Exception:\n{UNLINK}\n        raise"},
     ),
+    Wrong(
+        "makes the folder of an edit that fails",
+        "4",
+        "made the folder lib",
+        {
+            "        text = _load(root, file_path)": "        inside(root, file_path).parent"
+            ".mkdir(parents=True, exist_ok=True)\n        text = _load(root, file_path)"
+        },
+    ),
+    Wrong(
+        "takes the colours out of the output",
+        "A",
+        "which the command printed",
+        {"return output or": 'return re.sub(r"\\x1b\\[\\d+m", "", output) or'},
+    ),
+    Wrong(
+        "takes a last \\r for a line end",
+        "7",
+        "c:5:END",
+        {SEARCH: 'lines = enumerate(_lines(_load(root, name).removesuffix("\\r")), 1)'},
+    ),
+    Wrong(
+        "adds to the server's schema",
+        "B",
+        "The list of definitions",
+        {'=definition["inputSchema"]': '={"properties": {}, **definition["inputSchema"]}'},
+    ),
 ]
+
+if sys.platform == "linux":  # Only there does the proof set a tenth bit.
+    NINE_BITS = {"shutil.copymode(file, draft)": "draft.chmod(file.stat().st_mode & 0o777)"}
+    WRONG.append(Wrong("copies only nine bits of the permissions", "6", "all of them", NINE_BITS))
 
 RIGHT = [
     Right(
