@@ -100,13 +100,14 @@ def counts_that_fall(draw: Draw) -> Scenario:
                 )
                 event.message.usage.cache_creation_input_tokens = None
             elif event.type == "message_delta":
+                event.usage.input_tokens = counts["input_tokens"]
                 yield event.model_copy(deep=True)
-                event.usage = event.usage.model_copy(update=counts)
+                event.usage = event.usage.model_copy(update={**counts, "input_tokens": None})
             yield event
 
     fact = (
-        "Three counts start at 999 and one at None. message_delta comes twice, and the second has "
-        "all four, two of them 0."
+        "Three counts start at 999 and one at None. message_delta comes twice. Only the first has "
+        "input_tokens. The second has the other three, two of them 0."
     )
     return Scenario(
         play=one_stream("usage", altered=overcounted),

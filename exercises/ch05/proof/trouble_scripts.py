@@ -233,6 +233,7 @@ def only_ctrl_c_is_caught(draw: Draw) -> Scenario:
             flags = {"interruptible": True} if stage.by_hand else {}
             return stage.code.run_turn(stage.client, history, tools, stage.show, **flags)
 
+        ending(stage, turn(), history)
         for kind in (StreamCut, SystemExit) if stage.by_hand else ():
             if stage.attempt(turn, kind) != stage.raised(kind):
                 message = f"Your code swallows {kind.__name__}. Catch only KeyboardInterrupt."
@@ -240,15 +241,16 @@ def only_ctrl_c_is_caught(draw: Draw) -> Scenario:
         return ending(stage, turn(), history)
 
     lost, first = reply(text("Sending.")), reply(mail(draw))
+    no_call = reply(text("I will send it."), stop_reason="tool_use")
     answer = reply(text(last), mail(draw), stop_reason="max_tokens")
     return Scenario(
         play=play,
-        replies=[first, cut(lost), interrupted(lost, SystemExit()), answer],
-        runner_replies=[first, answer],
+        replies=[no_call, first, cut(lost), interrupted(lost, SystemExit()), answer],
+        runner_replies=[no_call, first, answer],
         facts=[shown_at_once],
         advice={
             "lost-history": "An error rose, and the caller tried again with `history`.",
-            "too-many-calls": "A reply that stops with max_tokens ends the turn, and runs no tool.",
+            "too-many-calls": "A reply that stops with max_tokens, or holds no call, ends a turn.",
         },
         align=without_failed_calls,
         expect=[last, "max_tokens"],

@@ -81,6 +81,21 @@ WRONG = [
         "all four counts",
         {TOTALS: "reply.usage.output_tokens = event.usage.output_tokens"},
     ),
+    Wrong(
+        "takes counts from the last message_delta alone",
+        "4",
+        "Only the first has input_tokens",
+        {
+            "reply = event.message": "reply, early = event.message, event.message.usage",
+            TOTALS: "reply.usage = early.model_copy(update=totals)",
+        },
+    ),
+    Wrong(
+        "goes on with no call when interruptible",
+        "B",
+        "(user) is empty",
+        {"or not calls:": "or not (calls or interruptible):"},
+    ),
     Wrong("trusts the end of a stream", "5", "must raise StreamCut", {CUT: "return reply"}),
     Wrong(
         "needs a first event",
