@@ -117,7 +117,7 @@ def a_secret_in_a_file(draw: Draw) -> Scenario:
 
 
 def secrets_in_answers(draw: Draw) -> Scenario:
-    """In every string of an answer, each secret becomes HIDDEN. Nothing else changes."""
+    """In any answer, each secret becomes HIDDEN and nothing else changes. The outcome is `ran`."""
     one, two, words = _key(draw), f"p.w+({draw.word()}", draw.sentence()
 
     two_lines = 'BEGIN "KEY"\nEND'

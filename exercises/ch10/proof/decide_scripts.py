@@ -199,7 +199,7 @@ def blank_parts(draw: Draw) -> Scenario:
 
 
 def doubtful_characters(draw: Draw) -> Scenario:
-    """A command that holds any of DOUBTFUL is never allowed. Doubt leaves deny alone."""
+    """Any of DOUBTFUL turns allow into ask, but only in a command. Doubt leaves deny alone."""
     word, cases = draw.word(), []
     for each in DOUBTFUL:
         doubt = f"{each} is one of DOUBTFUL"
