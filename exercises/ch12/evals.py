@@ -56,8 +56,8 @@ def interval(passed: int, judged: int) -> tuple[float, float]:
 def pass_at_k(trials: Sequence[Trial], k: int) -> float | None:
     """The chance that at least one of `k` trials of a project passes, as a mean over projects.
 
-    The `k` are different trials, picked from the project's judged ones. A project with fewer is
-    left out. If no project is left, the answer is None.
+    The `k` are different trials, picked from the project's judged ones. A project with fewer
+    than `k` judged trials is left out. If no project is left, the answer is None.
     """
     raise NotStarted("Replace this line with the body of `pass_at_k`.")
 

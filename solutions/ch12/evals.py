@@ -63,8 +63,8 @@ def interval(passed: int, judged: int) -> tuple[float, float]:
 def pass_at_k(trials: Sequence[Trial], k: int) -> float | None:
     """The chance that at least one of `k` trials of a project passes, as a mean over projects.
 
-    The `k` are different trials, picked from the project's judged ones. A project with fewer is
-    left out. If no project is left, the answer is None.
+    The `k` are different trials, picked from the project's judged ones. A project with fewer
+    than `k` judged trials is left out. If no project is left, the answer is None.
     """
     return _mean_chance(
         trials, k, lambda passed, judged: 1 - _all_among(judged - passed, judged, k)

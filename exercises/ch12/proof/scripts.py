@@ -1,5 +1,6 @@
 """The scenarios for `run_trials`. Each docstring is the rule that its scenario holds you to."""
 
+import shutil
 import subprocess
 from dataclasses import replace
 from math import inf
@@ -52,16 +53,16 @@ def three_trials_of_a_real_project(draw: Draw) -> Scenario:
 
 
 def a_fresh_copy_each_time(draw: Draw) -> Scenario:
-    """Each trial has a folder and a wallet of its own, even when a workspace is used again."""
+    """Each trial has a new wallet and folder, whichever folders an earlier eval has left."""
     first = {name: [_honest(draw) for _ in range(3)] for name in draw.words(2)}
     again = {name: planned[:2] for name, planned in reversed(first.items())}
     tokens = draw.randrange(2000, 9000)
 
     def play(stage: Stage) -> list[list[str]]:
-        return [
-            Bench(stage, first, tokens, judged=False).run(),
-            Bench(stage, again, inf, judged=False, listed=2).run(),
-        ]
+        earlier = Bench(stage, first, tokens, judged=False)
+        tried = earlier.run()
+        shutil.rmtree(earlier.folders[0])  # With a gap, a count of the folders is no new name.
+        return [tried, Bench(stage, again, inf, judged=False, listed=2).run()]
 
     return Scenario(play, [], _projects_tried(first, again))
 

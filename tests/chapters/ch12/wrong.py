@@ -11,6 +11,12 @@ SHARED = (
 
 WRONG = [
     Wrong("shares a folder", "1", "uses a folder again", {FOLDER: "workspace / project.name"}),
+    Wrong(
+        "names a folder by how many there are",
+        "1",
+        "uses a folder again",
+        {FOLDER: "workspace / str(len(list(workspace.iterdir())))"},
+    ),
     Wrong("works in the workspace", "1", "a new one inside `workspace`", {FOLDER: "workspace"}),
     Wrong(
         "shares a wallet",
