@@ -13,6 +13,8 @@ from tests.support import CHAPTERS, THOROUGH, chapter_named, needs
 pytestmark = needs("bwrap")
 # Decorators, kills and asyncio ask the most of the pipe.
 HARDEST = [chapter_named(name) for name in ("ch04", "ch07", "ch08")]
+# Mistakes that reach for something on the other side of the pipe.
+ASTRIDE = {"ch08": ["cancels its caller's tasks too"]}
 
 
 def found(verdicts):
@@ -25,7 +27,7 @@ def test_the_grader_agrees_with_pytest(chapter, tmp_path):
     rows = table(chapter, "WRONG")
     sources = {row.name: source_of(chapter, row) for row in rows}
     sources |= {file.name: file.read_text(encoding="utf-8") for file in correct_in(chapter)}
-    sample = [max(rows, key=lambda row: row.task).name]
+    sample = [max(rows, key=lambda row: row.task).name, *ASTRIDE.get(chapter.id, ())]
     settings = settings_in(tmp_path, [chapter], seed=0, warm=THOROUGH)
     differ = {}
     for name in sources if THOROUGH else sample:

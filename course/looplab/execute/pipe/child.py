@@ -79,7 +79,7 @@ class _Child(Peer):
         return (
             self.driver.line(),
             borrowed and (borrowed.cause, borrowed.message),
-            loop and (loop.wake(), bool(loop.strays(self.tasks.values()))),
+            loop and (loop.wake(), bool(loop.strays(self.tasks.values())), loop.callers.done()),
             said,
         )
 

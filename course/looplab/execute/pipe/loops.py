@@ -15,6 +15,11 @@ def running_loop() -> asyncio.AbstractEventLoop | None:
     return asyncio._get_running_loop()
 
 
+class _Callers(asyncio.Future[None]):
+    def get_name(self) -> str:
+        return "Task-1"
+
+
 class Follower(asyncio.SelectorEventLoop):
     """The child's loop."""
 
@@ -22,6 +27,9 @@ class Follower(asyncio.SelectorEventLoop):
         super().__init__()
         self.now = 0.0
         self._kept: list[asyncio.Task[Any]] = []
+        # In `asyncio.all_tasks()`, this stands for the judge's tasks.
+        self.callers: Any = _Callers(loop=self)
+        asyncio.tasks._register_task(self.callers)
 
     def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
         """Kept, so that the garbage collector has no say in whether a task is left running."""
@@ -45,7 +53,7 @@ class Follower(asyncio.SelectorEventLoop):
 
     def strays(self, awaited: Collection[object]) -> set[asyncio.Task[Any]]:
         """Its tasks, but for those that the judge is waiting for."""
-        return asyncio.all_tasks(self).difference(awaited)
+        return asyncio.all_tasks(self).difference(awaited, [self.callers])
 
     def run_in_executor(
         self, executor: Any, func: Callable[[*Ts], T], *args: *Ts
@@ -66,6 +74,7 @@ class Leader:
         self._ask = ask
         self._next_step: asyncio.Handle | None = None
         self._alone: asyncio.Future[None] | None = None
+        self.task: asyncio.Task[None] | None = None  # It stands for the child's tasks.
 
     def follow(self, wake: float | None, has_tasks: bool) -> None:
         self._cancel_step()
@@ -77,7 +86,7 @@ class Leader:
             self._next_step = loop.call_soon(step) if due else loop.call_at(wake, step)
         if has_tasks and not self._alone:
             self._alone = loop.create_future()
-            self._task = loop.create_task(self._stand_for_tasks(self._alone))
+            self.task = loop.create_task(self._stand_for_tasks(self._alone))
         elif not has_tasks:
             self._release()
 

@@ -135,6 +135,8 @@ class _Judge(Peer):
         _PLACE.set((_line(line), borrowed and _admitted(*borrowed)))
         if loop:
             self.leader.follow(None if loop[0] is None else float(loop[0]), bool(loop[1]))
+            if loop[2] and running_loop():
+                self._cancel_callers()
         for words in warned[:5]:
             warnings.warn(str(words)[:200], RuntimeWarning, stacklevel=1)
 
@@ -153,6 +155,12 @@ class _Judge(Peer):
         self.gone = True
         for task in self._waiting:
             if not task.get_loop().is_closed():
+                task.cancel()
+
+    def _cancel_callers(self) -> None:
+        """The module has cancelled a task that it did not make, so do what that would have done."""
+        for task in asyncio.all_tasks() - {*self._waiting, *self.tasks.values(), self.leader.task}:
+            if not task.cancelling():
                 task.cancel()
 
     def _quietly(self, verb: str) -> None:
