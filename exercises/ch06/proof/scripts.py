@@ -249,7 +249,7 @@ def no_tools_and_no_words(draw: Draw) -> Scenario:
 def a_long_night(draw: Draw) -> Scenario:
     """Only the budget limits a run. With no limit, it may make the same call many times."""
     again = reply(tool_use("read_log", {"service": draw.choice(SERVICES)}))
-    script = [*[again] * 51, say(verdict(draw))]
+    script = [*[again] * 101, say(verdict(draw))]
     return replace(  # Such a run is slow, so the twin plays only its opening.
         to_the_end(script, Shift(slowness=100)),
         runner_replies=script[:2] + script[-1:],

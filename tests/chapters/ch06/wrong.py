@@ -89,10 +89,10 @@ WRONG = [
         {"messages=history": "messages=history[:1] + history[1:][-100:]"},
     ),
     Wrong(
-        "stops at 50 calls",
+        "stops at 100 calls",
         "3",
         "has no limit",
-        {CHECK: CHECK[:-2] + " or calls > 49 and 'calls'):"},
+        {CHECK: CHECK[:-2] + " or calls > 99 and 'calls'):"},
     ),
     Wrong(
         "caps by default",

@@ -384,6 +384,15 @@ WRONG = [
         {'not in ("thinking", "redacted_thinking")': 'in ("text", "tool_use", "server_tool_use")'},
     ),
     Wrong(
+        "counts only a reply with text",
+        "A",
+        "summary",
+        {
+            'any(message["role"] == "assistant" for': 'any(message["role"] == "assistant" and '
+            'any(block["type"] == "text" for block in message["content"]) for'
+        },
+    ),
+    Wrong(
         "forgets that a carriage return is white space",
         "5",
         "holds a blank text block",
