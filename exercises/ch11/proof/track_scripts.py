@@ -24,7 +24,7 @@ def compacts_in_time(draw: Draw) -> Scenario:
     """
     story = _near_the_limit(draw)
     with story.turn():
-        story.works(runs())  # A reply with no text is a reply too.
+        story.works(runs(), blank=True)  # A reply with no text is a reply too.
         story.is_summarised()
         story.answers()
     with story.turn(f" {draw.sentence()}\n"):
