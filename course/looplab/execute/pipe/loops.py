@@ -29,7 +29,7 @@ class Follower(asyncio.SelectorEventLoop):
         self._kept: list[asyncio.Task[Any]] = []
         # In `asyncio.all_tasks()`, this stands for the judge's tasks.
         self.callers: Any = _Callers(loop=self)
-        asyncio.tasks._register_task(self.callers)
+        asyncio.tasks._register_task(self.callers)  # type: ignore[arg-type]
 
     def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
         """Kept, so that the garbage collector has no say in whether a task is left running."""
