@@ -388,7 +388,7 @@ def what_a_search_must_not_skip(draw: Draw) -> Scenario:
         ("v1.2/logo.png", "", "a dot inside a name, or a name's ending"),
         ("ignored.log", "", "a line in .gitignore"),
         ("a/" * 12 + "deep.py", "", "its depth"),
-        ("nul.txt", "\n\0", "a NUL character, \\0, which is valid UTF-8"),
+        ("zero.txt", "\n\0", "a NUL character, \\0, which is valid UTF-8"),
         ("large.txt", "\n" + "x" * 1_100_000, "its size"),
     ]
     row = f"private = '{draw.word()}'"
