@@ -30,16 +30,16 @@ def without_plumbing() -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def frames_of(module: StudentModule) -> list[FrameType]:
+def frames_of(module: StudentModule) -> Iterator[FrameType]:
     """The running frames that belong to the module under proof, innermost first."""
     filename = str(module.file)
-    return [frame for frame in without_plumbing() if frame.f_code.co_filename == filename]
+    return (frame for frame in without_plumbing() if frame.f_code.co_filename == filename)
 
 
 def current_line(module: StudentModule) -> int | None:
     """The line that the module under proof is at."""
-    name = str(module.file)
-    return next((x.f_lineno for x in without_plumbing() if x.f_code.co_filename == name), None)
+    frame = next(frames_of(module), None)
+    return frame.f_lineno if frame else None
 
 
 def own_traceback(error: BaseException, module: StudentModule) -> TracebackType | None:

@@ -11,10 +11,10 @@ from looplab.execute.ticks import PAUSE, TICK, ticks, time_used
 from looplab.runs.records import Finding
 
 # Seconds allowed between two model calls, which are milliseconds apart in a working loop.
+# Waits are counted in ticks, so a pause of any length counts as one.
 SPINNING = 2.0  # On the processor's clock, which a busy machine does not move.
 WAITING = 4.0  # Asleep, with no command at work.
 AT_MOST = 20.0  # Doing anything at all.
-# Waits are counted in ticks, so a pause of any length counts as one.
 
 ENDLESS = Finding(
     "endless",

@@ -16,13 +16,14 @@ from looplab.scripted.signatures import Signed
 from looplab.scripted.threads import LOST, Threads
 
 MESSAGES, COUNT_TOKENS = "/v1/messages", "/v1/messages/count_tokens"
+HELPER, BETA = "x-stainless-helper", "anthropic-beta"  # The only headers that a script reads.
 DROPPED = {"type": "thinking_dropped", "reason": "prefix_binding_mismatch"}
 
 
 def told_by(headers: Any) -> dict[str, bool]:
     """All that `Engine.answer` is told of a request's headers."""
-    by_runner = "ToolRunner" in headers.get("x-stainless-helper", "")
-    return {"by_runner": by_runner, "beta": "anthropic-beta" in headers}
+    by_runner = "ToolRunner" in headers.get(HELPER, "")
+    return {"by_runner": by_runner, "beta": BETA in headers}
 
 
 class Engine:

@@ -10,9 +10,9 @@ import httpx2
 from anthropic._client import Anthropic, AsyncAnthropic
 
 from looplab.scripted.clients import Response, Transport, async_client_on, client_on
+from looplab.scripted.engine import BETA, HELPER
 
 Client = Anthropic | AsyncAnthropic
-HEADERS = ("x-stainless-helper", "anthropic-beta")  # All that a script reads.
 
 
 def describe(client: Client) -> tuple[Any, ...]:
@@ -50,7 +50,7 @@ def rebuild(is_async: bool, send: Any, retries: int) -> Client:
 
 
 def _read_by_a_script(headers: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
-    return tuple((name, headers[name]) for name in HEADERS if name in headers)
+    return tuple((name, headers[name]) for name in (HELPER, BETA) if name in headers)
 
 
 def _parts(response: Any) -> Response:
