@@ -91,6 +91,14 @@ def test_an_error_has_the_apis_type(line, status, kind):
     assert (failed.value.status_code, failed.value.body["error"]["type"]) == (status, kind)
 
 
+@pytest.mark.parametrize("stream", [False, True])
+def test_an_error_event_may_have_its_own_words(stream):
+    client = ScriptedModel([error_event(say("Hi."), message="Try later.")]).client
+    request = {"model": "a", "max_tokens": 9, "messages": [{"role": "user", "content": "b"}]}
+    with pytest.raises(anthropic.APIStatusError, match="Try later"):
+        list(client.messages.create(**request, stream=stream))
+
+
 @pytest.mark.parametrize("page", ["<h1>Passerelle en échec</h1>", ""])
 def test_an_error_may_be_a_proxys_page(page, tmp_path):
     file = tmp_path / "script.json"

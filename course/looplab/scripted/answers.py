@@ -67,7 +67,8 @@ def reply_answer(reply: Reply, call: Call, *, streamed: bool, seed: int | str) -
     if reply.fault and how == "error":
         kind = reply.fault.error_type
         status = next((status for status, name in ERROR_TYPES.items() if name == kind), 500)
-        return error_answer(HttpError(status, type=kind), call)
+        words = reply.fault.message or HttpError.message
+        return error_answer(HttpError(status, type=kind, message=words), call)
     return Answer(200, JSON, sse.json_bytes(call.reply), call, how == "cut", interruption)
 
 

@@ -14,6 +14,7 @@ class Fault:
     how: Literal["cut", "error"] | BaseException
     after: int | None
     error_type: str = ""
+    message: str = ""
 
 
 @dataclass(frozen=True)
@@ -109,9 +110,11 @@ def cut(whole: Reply, *, after: int | None = None) -> Reply:
     return replace(whole, fault=Fault("cut", after))
 
 
-def error_event(whole: Reply, *, after: int | None = None, type: str = "overloaded_error") -> Reply:
-    """The reply on a stream that breaks off with an `error` event of this type."""
-    return replace(whole, fault=Fault("error", after, type))
+def error_event(
+    whole: Reply, *, after: int | None = None, type: str = "overloaded_error", message: str = ""
+) -> Reply:
+    """The reply on a stream that breaks off with an `error` event of this type and message."""
+    return replace(whole, fault=Fault("error", after, type, message))
 
 
 def interrupted(whole: Reply, by: BaseException, *, after: int | None = None) -> Reply:

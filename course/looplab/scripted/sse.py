@@ -41,7 +41,7 @@ def events_for(reply: Reply, message: Json, random: Random) -> list[Json]:
     events = events[: _midway(events) if reply.fault.after is None else reply.fault.after]
     kind = reply.fault.error_type
     words = "Overloaded" if kind == "overloaded_error" else "The script breaks this stream."
-    error = {"type": kind, "message": words}
+    error = {"type": kind, "message": reply.fault.message or words}
     return [*events, {"type": "error", "error": error}] if reply.fault.how == "error" else events
 
 
