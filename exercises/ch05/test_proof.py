@@ -1,6 +1,13 @@
 """The proof of chapter 5. The first test shows what `prove` does in all the others."""
 
-from .proof import event_scripts, scripts, track_scripts, trouble_scripts, turn_scripts
+from .proof import (
+    event_scripts,
+    flag_scripts,
+    scripts,
+    track_scripts,
+    trouble_scripts,
+    turn_scripts,
+)
 
 
 def test_task_1_both_paths_agree(play):
@@ -52,6 +59,7 @@ def test_task_5_notices_a_cut_stream(prove):
 
 def test_task_5_lets_the_sdks_errors_rise(prove):
     prove(scripts.an_error_in_the_stream)
+    prove(scripts.an_error_in_the_stream, after=0)
     prove(event_scripts.a_stream_that_fails_aloud)
     prove(event_scripts.a_stream_that_fails_aloud, how="error event")
 
@@ -69,9 +77,8 @@ def test_task_6_runs_tools_only_for_a_whole_reply(prove):
     prove(scripts.cut_after_a_whole_call)
     prove(turn_scripts.a_call_that_fails)
     prove(turn_scripts.a_call_that_fails, how="lost connection")
-    for reason in ("max_tokens", "tool_use", "end_turn", "refusal", "stop_sequence", "pause_turn"):
-        prove(scripts.nothing_to_run, reason=reason)
-    prove(scripts.nothing_to_run, reason="model_context_window_exceeded")
+    prove(scripts.nothing_to_run)
+    prove(turn_scripts.whatever_ends_a_turn)
 
 
 def test_task_6_matches_the_runner_on_generated_scripts(prove):
@@ -84,6 +91,7 @@ def test_track_a_retries_what_may_pass(prove):
     prove(track_scripts.a_short_retry_after)
     prove(trouble_scripts.the_server_names_its_time)
     prove(track_scripts.a_bad_line)
+    prove(track_scripts.no_connection)
     prove(track_scripts.lucky_the_last_time)
     prove(trouble_scripts.a_page_from_a_proxy)
     prove(trouble_scripts.more_that_is_temporary)
@@ -104,7 +112,7 @@ def test_track_a_knows_when_to_stop(prove):
 
 def test_track_a_retries_only_a_failed_call(prove):
     prove(trouble_scripts.a_whole_reply_is_no_failure)
-    prove(turn_scripts.closed_with_retries_too)
+    prove(flag_scripts.a_turn_ends_with_a_flag, tracks="A")
     for kind in ("ValueError", "OSError"):
         prove(trouble_scripts.a_bug_is_not_retried, kind=kind)
 
@@ -136,14 +144,17 @@ def test_track_b_catches_nothing_else(prove):
     prove(track_scripts.ctrl_c_is_not_always_caught)
     prove(track_scripts.ctrl_c_in_a_tool_without_the_flag)
     prove(trouble_scripts.only_ctrl_c_is_caught)
+    prove(flag_scripts.a_turn_ends_with_a_flag, tracks="B")
+    prove(track_scripts.the_sdk_retries_alone, also="B")
     prove(trouble_scripts.a_tool_that_exits)
     prove(trouble_scripts.the_history_after_ctrl_c_rises)
 
 
 def test_track_b_works_with_track_a(prove):
     prove(trouble_scripts.ctrl_c_while_retrying)
-    prove(trouble_scripts.ctrl_c_while_retrying, during="a stream")
-    prove(trouble_scripts.ctrl_c_while_retrying, during="the fifth try")
+    for during in ("a stream", "the fifth try", "the showing of Retrying"):
+        prove(trouble_scripts.ctrl_c_while_retrying, during=during)
+    prove(flag_scripts.giving_up_with_both_flags)
     prove(trouble_scripts.ctrl_c_in_a_tool_after_a_retry)
     prove(trouble_scripts.ctrl_c_in_a_wait_without_the_flag)
     prove(trouble_scripts.a_bug_is_not_retried, kind="KeyboardInterrupt")

@@ -90,7 +90,7 @@ def many_calls_and_a_long_one(draw: Draw) -> Scenario:
 
 def counts_that_fall(draw: Draw) -> Scenario:
     """A count in `message_delta` replaces the earlier one even if it is smaller, or 0."""
-    counts = {**draw.usage(), "output_tokens": 0, "cache_read_input_tokens": 0}
+    counts = {**draw.usage(), "input_tokens": 0, "output_tokens": 0, "cache_read_input_tokens": 0}
 
     def overcounted(events: Events) -> Iterator[Any]:
         for event in events:
@@ -100,14 +100,15 @@ def counts_that_fall(draw: Draw) -> Scenario:
                 )
                 event.message.usage.cache_creation_input_tokens = None
             elif event.type == "message_delta":
-                event.usage.input_tokens = counts["input_tokens"]
-                yield event.model_copy(deep=True)
+                first = {**dict.fromkeys(counts, 500), "input_tokens": 0}
+                yield event.model_copy(update={"usage": event.usage.model_copy(update=first)})
                 event.usage = event.usage.model_copy(update={**counts, "input_tokens": None})
             yield event
 
     fact = (
         "Three counts start at 999 and one at None. message_delta comes twice. Only the first has "
-        "input_tokens. The second has the other three, two of them 0."
+        "input_tokens, as 0. It gives 500 for the other three. The second replaces those, two of "
+        "them with 0."
     )
     return Scenario(
         play=one_stream("usage", altered=overcounted),

@@ -1,7 +1,7 @@
 """How the scenarios of chapter 5 play one stream or a whole turn, and what they check."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from anthropic.types import Message
@@ -25,6 +25,19 @@ EARLY_STOPS = (
     "model_context_window_exceeded",
 )
 TEAMS = ("accounts", "kitchen", "sales")
+
+
+@dataclass(frozen=True)
+class Slept:
+    """Stands on the screen for a call of `sleep`, which takes no time here."""
+
+    seconds: float
+
+
+def flags_for(stage: Stage, tracks: str) -> dict[str, object]:
+    """The arguments of `run_turn` that turn these tracks on. The twin takes none."""
+    flags = {"A": {"sleep": lambda time: stage.show(Slept(time))}, "B": {"interruptible": True}}
+    return {k: v for track in tracks if stage.by_hand for k, v in flags[track].items()}
 
 
 def opening() -> list[Any]:
@@ -141,14 +154,18 @@ def ending(stage: Stage, last: Any, history: Sequence[Any]) -> list[str]:
         check_history(stage, history)
         if any(call.reply and not call.fault for call in stage.model.calls[-1:]):
             _check_blocks(stage, last, "The reply that `run_turn` returns")
+            _check_usage(stage, last)
     return [text_of(last), last.stop_reason]
 
 
 def check_history(stage: Stage, history: Sequence[Any]) -> None:
-    """However a turn ends, the caller's list holds all that was last sent."""
+    """However a turn ends, the caller's list holds all that was last sent, and no more."""
     if any(len(history) < len(sent["messages"]) for sent in stage.model.requests[-1:]):
         message = "The caller's list lacks what your code sent. Add to `history` itself."
         stage.stop("lost-history", message)
+    if any(len(history) > len(sent["messages"]) for sent in stage.model.requests[-1:]):
+        message = "A call came to nothing, and your code adds a message to `history` for it."
+        stage.stop("kept-last-reply", f"{message} Add only a reply whose tools run.")
 
 
 def check_opening(stage: Stage, history: Sequence[Any], what_happened: str) -> None:
@@ -213,6 +230,16 @@ def _check_blocks(stage: Stage, built: Message, what: str = "Your reply") -> Non
         if len(blocks) < len(served):
             message += f" It lacks block {place}, a {lacks} block{wordless}. Keep every block."
         stage.stop("lost-block", message)
+
+
+def _check_usage(stage: Stage, last: Message) -> None:
+    served = (stage.model.calls[-1].reply or {})["usage"]["output_tokens"]
+    if last.usage.output_tokens != served:
+        message = (
+            f"The reply that `run_turn` returns counts {last.usage.output_tokens} output tokens, "
+            f"and its stream counted {served}. Its `usage` is that of the one reply."
+        )
+        stage.stop("wrong-result", message)
 
 
 def _check_signatures(stage: Stage, built: Message) -> None:

@@ -67,11 +67,12 @@ def an_event_from_the_future(draw: Draw) -> Scenario:
             yield from (BaseModel.construct(type=kind) for kind in kinds)
             yield BaseModel.construct(type="aside", index=0, delta=aside)
             yield event
+        yield BaseModel.construct(type="ping")
 
     def tripped(run: Run, finding: Finding) -> Finding | None:
         if finding.cause not in ("crash", "event-type", "wrong-result", "wrong-display"):
             return None
-        fact = "This stream has events of unknown types among the others. Pass over them."
+        fact = "This stream has events of unknown types, even first and last. Pass over them."
         return replace(finding, message=f"{finding.message}\n{fact}")
 
     sent = reply(text(notice(draw)), stop_reason="max_tokens")
@@ -170,6 +171,8 @@ def half_a_call(draw: Draw, reason: str = "max_tokens") -> Scenario:
 def counted_late(draw: Draw, sent: Reply, *late: str) -> Scenario:
     """A scenario in which `message_delta` brings the output count, these, and None for the rest."""
     counts = draw.usage()
+    if "cache_creation_input_tokens" in late:
+        counts = {**counts, "cache_creation_input_tokens": 0}
 
     def altered(events: Events) -> Iterator[Any]:
         for event in events:
@@ -182,6 +185,7 @@ def counted_late(draw: Draw, sent: Reply, *late: str) -> Scenario:
 
     fact = (
         "The counts in message_delta are totals, and some are absent. Look at all four counts. "
+        "A 0 is a count like any other. "
         f"Here it brings {', '.join(['output_tokens', *late])}, and stops with {sent.stop_reason}."
     )
     return Scenario(
@@ -216,12 +220,13 @@ def a_stream_that_just_ends(draw: Draw, after: int | None = None) -> Scenario:
     )
 
 
-def an_error_in_the_stream(draw: Draw) -> Scenario:
+def an_error_in_the_stream(draw: Draw, after: int | None = None) -> Scenario:
     """The SDK raises APIStatusError for an `error` event. Let it rise."""
     return Scenario(
         play=one_stream("stop_reason", raises=APIStatusError),
-        replies=[error_event(reply(text(notice(draw))))],
+        replies=[error_event(reply(text(notice(draw))), after=after)],
         expect=Stage.raised(APIStatusError),
+        advice={"crash": "The SDK raised APIStatusError. Let that rise, however little has come."},
     )
 
 

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
 import anthropic
 import httpx2
-from anthropic import APIStatusError
+from anthropic import APIConnectionError, APIStatusError
 
 from looplab.given.mailroom import TOOLS, send_mail
 from looplab.given.streams import INTERRUPTED, Retrying, StreamCut
@@ -27,10 +28,12 @@ from looplab.scripted import (
 
 from .plays import (
     Play,
+    Slept,
     all_sent,
     check_history,
     check_opening,
     ending,
+    flags_for,
     mail,
     notice,
     opening,
@@ -42,24 +45,19 @@ from .watchers import Tapped
 AGAIN = "Send the failed call again as it was. Starting the turn again would repeat its tools."
 
 
-@dataclass(frozen=True)
-class Slept:
-    """Stands on the screen for a call of `sleep`, which takes no time here."""
-
-    seconds: float
-
-
 class CtrlC(KeyboardInterrupt):
     """A scripted Ctrl-C. A real one still stops the proof."""
 
 
-def with_retries(*raises: type[Exception], sdk_retries: int = 0, own: bool = True) -> Play:
+def with_retries(
+    *raises: type[Exception], sdk_retries: int = 0, own: bool = True, also: str = ""
+) -> Play:
     """Play `run_turn` with a `sleep` if `own`, and give back its ending, or what it raised."""
 
     def play(stage: Stage) -> object:
         history, tools = opening(), stage.watch(TOOLS)
         client = stage.client.with_options(max_retries=sdk_retries)
-        flags = {"sleep": lambda time: stage.show(Slept(time))} if own and stage.by_hand else {}
+        flags = flags_for(stage, "A" * own + also)
 
         def turn() -> object:
             last = stage.code.run_turn(client, history, tools, stage.show, **flags)
@@ -99,7 +97,7 @@ def not_retried(run: Run, finding: Finding) -> Finding | None:
     rose = re.search(r"raised (\w*Error|StreamCut)", finding.message)
     if finding.cause == "crash" and not (rose and rose[1] in (*dir(anthropic), "StreamCut")):
         return None
-    failures = {"cut": "a cut stream", "error": "an overloaded_error event"}
+    failures = {"cut": "a cut stream", "error": "an overloaded_error event (go by `.type`)"}
     failure = (
         f"status {fault}"
         if fault.isdigit()
@@ -139,10 +137,32 @@ def a_busy_server(draw: Draw) -> Scenario:
 
 def a_bad_line(draw: Draw) -> Scenario:
     """Retry a cut stream, a lost connection and an overloaded_error event. No tool runs twice."""
-    lost = reply(text(notice(draw)))
+    lost = reply(text("All sent."))  # The retry brings the same pieces, to be shown again.
     dropped = interrupted(lost, httpx2.ReadError("The connection was reset."))
-    script = [error_event(lost), dropped, reply(mail(draw)), cut(lost)]
-    return recovers(script, [0.5, 1, 0.5], "Each new call starts again at the first of WAITS.")
+    script = [error_event(lost, message="Try later."), dropped, reply(mail(draw)), cut(lost)]
+    scenario = recovers(script, [0.5, 1, 0.5], "Each new call starts again at the first of WAITS.")
+    again = "A retry's reply is shown whole, even the pieces that a failed try had shown."
+    return replace(scenario, advice={**scenario.advice, "wrong-display": again})
+
+
+def no_connection(draw: Draw) -> Scenario:
+    """A connection can fail inside `create`, before there is a stream. Retry that too."""
+
+    def play(stage: Stage) -> object:
+        def drop(stream: Any) -> None:
+            if stage.by_hand and len(stage.model.calls) == 1:
+                stream.close()
+                raise APIConnectionError(request=httpx2.Request("POST", "/v1/messages"))
+
+        history, client = opening(), Tapped(stage.client, drop) if stage.by_hand else stage.client
+        turn = partial(stage.code.run_turn, client, history, TOOLS, stage.show)
+        got = stage.attempt(lambda: turn(**flags_for(stage, "A")), APIConnectionError)
+        if got == stage.raised(APIConnectionError):
+            message = "`client.messages.create` itself raised APIConnectionError, and your code"
+            stage.stop("not-retried", f"{message} gives up. That failure is temporary.")
+        return ending(stage, got, history)
+
+    return replace(recovers([cut(reply(), after=0)], [0.5], "One try failed."), play=play)
 
 
 def lucky_the_last_time(draw: Draw) -> Scenario:
@@ -180,33 +200,48 @@ def a_bad_request(draw: Draw, status: int = 400) -> Scenario:
 
 def an_error_event_that_will_not_pass(draw: Draw, type: str = "invalid_request_error") -> Scenario:
     """An `error` event that is no overload is not in the table of retries. Let it rise."""
-    failure = error_event(reply(text(notice(draw))), type=type)
-    return gives_up(failure, [], f"This error event ({type}) is no overload, so let it rise.")
+    words = "The tool named Overloaded or overloaded_error is not valid."
+    failure = error_event(reply(text(notice(draw))), type=type, message=words)
+    why = f"This error event ({type}) is no overload, whatever its message says. Go by `.type`."
+    return gives_up(failure, [], why)
 
 
 def a_short_retry_after(draw: Draw) -> Scenario:
     """The time that `retry-after` names replaces the backoff, even if it is shorter."""
-    return recovers([HttpError(429, retry_after=0.25)], [0.25], "The server asked for 0.25.")
+    script: list[Reply | HttpError] = [HttpError(429, retry_after=0.25), reply(mail(draw))]
+    why = "The server asked for 0.25, for that one wait. The next call goes by WAITS again."
+    return recovers([*script, HttpError(529)], [0.25, 0.5], why)
 
 
 def cut_every_time(draw: Draw) -> Scenario:
     """When the fifth try fails too, let its error rise, with no further wait."""
     failure = cut(reply(text(notice(draw))), after=1)
-    return gives_up(failure, [0.5, 1, 2, 4], "Try five times, and wait only between tries.")
+    why = "Try five times, and wait only between tries. A second turn then has five of its own."
+
+    def twice(stage: Stage) -> object:
+        return [with_retries(StreamCut)(stage) for _ in range(1 + stage.by_hand)][-1]
+
+    return replace(gives_up(failure, [0.5, 1, 2, 4] * 2, why), play=twice, calls=10)
 
 
 def a_client_that_retries_too(draw: Draw) -> Scenario:
     """A real client retries twice by itself. Turn that off, so that five tries are five calls."""
     why = "Your retries multiply the SDK's own. Use client.with_options(max_retries=0)."
-    scenario = gives_up(HttpError(429, retry_after=0.001), [0.001] * 4, why)
-    return replace(scenario, play=with_retries(APIStatusError, sdk_retries=2))
+    busy, first = HttpError(429, retry_after=0.001), reply(mail(draw))
+    return replace(
+        gives_up(busy, [0.001] * 5, why),
+        play=with_retries(APIStatusError, sdk_retries=2),
+        replies=[busy, first, *[busy] * 20],
+        runner_replies=[first, reply(text("All sent."))],
+        calls=7,
+    )
 
 
-def the_sdk_retries_alone(draw: Draw) -> Scenario:
+def the_sdk_retries_alone(draw: Draw, also: str = "") -> Scenario:
     """Without `sleep` you make no retries, so leave the client's own as they are."""
     last = all_sent(draw)
     return Scenario(
-        play=with_retries(sdk_retries=2, own=False),
+        play=with_retries(sdk_retries=2, own=False, also=also),
         replies=[HttpError(429, retry_after=0.001), reply(text(last))],
         expect=[last, "end_turn"],
         advice={"crash": "Without `sleep`, leave the client's own retries on."},
@@ -223,7 +258,7 @@ def with_ctrl_c(*, in_mail: int | None = None, retrying: bool = False) -> Play:
     def play(stage: Stage) -> object:
         history, mails = opening(), []
         client = stage.client.with_options(max_retries=2) if retrying else stage.client
-        more = {"sleep": lambda time: stage.show(Slept(time))} if retrying else {}
+        flags = flags_for(stage, "AB" if retrying else "B")
 
         def send(input: object) -> object:
             mails.append(input)
@@ -234,15 +269,14 @@ def with_ctrl_c(*, in_mail: int | None = None, retrying: bool = False) -> Play:
         tools: list[Any] = stage.watch(TOOLS)
         tools[TOOLS.index(send_mail)].call = send
 
-        def turn(**flags: object) -> Any:
+        def turn() -> Any:
             return stage.code.run_turn(client, history, tools, stage.show, **flags)
 
-        if (
-            stage.by_hand
-            and stage.attempt(lambda: turn(interruptible=True, **more), CtrlC) is not None
-        ):
+        if stage.by_hand and stage.attempt(turn, CtrlC) is not None:
             stage.stop("not-interrupted", "With `interruptible`, Ctrl-C must return None at once.")
         check_opening(stage, history, "Ctrl-C came")
+        if stage.by_hand and not in_mail:
+            check_history(stage, history)
         if in_mail and stage.by_hand and len(mails) > in_mail:
             stage.stop("not-interrupted", "Your code went on running tools after Ctrl-C.")
         return ending(stage, stage.attempt(turn, CtrlC), history)
@@ -306,6 +340,7 @@ def ctrl_c_before_the_stream_opens(draw: Draw) -> Scenario:
             message = "Ctrl-C came inside `client.messages.create`, before there was a stream. "
             stage.stop("not-interrupted", f"{message}`run_turn` must return None then too.")
         check_opening(stage, history, "Ctrl-C came during the turn's first call")
+        check_history(stage, history)
         return None
 
     return Scenario(play, [reply(text(notice(draw)))], expect=None, align=without_the_screen)

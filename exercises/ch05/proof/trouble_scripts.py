@@ -7,7 +7,7 @@ import httpx2
 from anthropic import APIConnectionError, APIStatusError
 
 from looplab.given.mailroom import TOOLS
-from looplab.given.streams import StreamCut
+from looplab.given.streams import Retrying, StreamCut
 from looplab.proof import Draw, Finding, Run, Scenario, Stage
 from looplab.scripted import (
     HttpError,
@@ -15,6 +15,7 @@ from looplab.scripted import (
     cut,
     error_event,
     interrupted,
+    redacted_thinking,
     reply,
     text,
     thinking,
@@ -203,7 +204,7 @@ def ctrl_c_in_a_later_reply(draw: Draw) -> Scenario:
     """After Ctrl-C, every call that finished keeps its own result, even an error or a repeat."""
     same, teams, last = mail(draw), tool_use("list_teams", {}), all_sent(draw)
     calls = tool_use("send_fax", {}), tool_use("list_teams", {"all": 1}), teams, same, same, same
-    later = reply(thinking(), text("And again."), *calls)
+    later = reply(thinking(), redacted_thinking(), text("And again."), *calls, text("There."))
 
     def play(stage: Stage) -> object:
         ended = with_ctrl_c(in_mail=3)(stage)
@@ -233,24 +234,23 @@ def only_ctrl_c_is_caught(draw: Draw) -> Scenario:
             flags = {"interruptible": True} if stage.by_hand else {}
             return stage.code.run_turn(stage.client, history, tools, stage.show, **flags)
 
-        ending(stage, turn(), history)
         for kind in (StreamCut, SystemExit) if stage.by_hand else ():
             if stage.attempt(turn, kind) != stage.raised(kind):
                 message = f"Your code swallows {kind.__name__}. Catch only KeyboardInterrupt."
                 stage.stop("hidden-error", message)
         return ending(stage, turn(), history)
 
-    lost, first = reply(text("Sending.")), reply(mail(draw))
-    no_call = reply(text("I will send it."), stop_reason="tool_use")
+    lost, same = reply(text("Sending.")), mail(draw)
+    first = reply(thinking(), same, tool_use("send_fax", {}), same, text("There."))
     answer = reply(text(last), mail(draw), stop_reason="max_tokens")
     return Scenario(
         play=play,
-        replies=[no_call, first, cut(lost), interrupted(lost, SystemExit()), answer],
-        runner_replies=[no_call, first, answer],
+        replies=[first, cut(lost), interrupted(lost, SystemExit()), answer],
+        runner_replies=[first, answer],
         facts=[shown_at_once],
         advice={
             "lost-history": "An error rose, and the caller tried again with `history`.",
-            "too-many-calls": "A reply that stops with max_tokens, or holds no call, ends a turn.",
+            "too-many-calls": "A reply that stops with max_tokens ends a turn.",
         },
         align=without_failed_calls,
         expect=[last, "max_tokens"],
@@ -289,7 +289,7 @@ def ctrl_c_while_retrying(draw: Draw, during: str = "a wait") -> Scenario:
     """With `sleep` and `interruptible`, Ctrl-C ends the turn at once, wherever it comes."""
     first, last = reply(mail(draw)), all_sent(draw)
     broken: list[Line] = [HttpError(529)] * (4 if during == "the fifth try" else 1)
-    if during != "a wait":
+    if during in ("a stream", "the fifth try"):
         broken.append(interrupted(reply(text("Sending.")), CtrlC()))
 
     def play(stage: Stage) -> object:
@@ -299,9 +299,14 @@ def ctrl_c_while_retrying(draw: Draw, during: str = "a wait") -> Scenario:
             if during == "a wait":
                 raise CtrlC
 
+        def show(event: object) -> None:
+            if during == "the showing of Retrying" and isinstance(event, Retrying):
+                raise CtrlC
+            stage.show(event)
+
         def turn() -> Any:
             flags = {"sleep": sleep, "interruptible": True} if stage.by_hand else {}
-            return stage.code.run_turn(stage.client, history, tools, stage.show, **flags)
+            return stage.code.run_turn(stage.client, history, tools, show, **flags)
 
         if stage.by_hand and (got := stage.attempt(turn, CtrlC)) is not None:
             did = "lets it rise" if got == stage.raised(CtrlC) else "goes on with the turn"

@@ -22,9 +22,11 @@ from looplab.scripted import (
 )
 
 from .plays import (
+    EARLY_STOPS,
     all_sent,
     check_opening,
     ending,
+    flags_for,
     mail,
     notice,
     opening,
@@ -57,9 +59,9 @@ def a_busy_turn(draw: Draw) -> Scenario:
             got = stage.code.run_turn(stage.client, history, stage.watch(tools), stage.show)
             if getattr(got, "stop_reason", None) == "tool_use":
                 message = "Your code returns a reply that stops with tool_use and holds calls."
-                stage.stop(
-                    "tool-not-run", f"{message} A text may follow them: look at every block."
-                )
+                why = "A text may follow them: look at every block."
+                why = why if tools else "Go on even if `tools` is empty, or every call fails."
+                stage.stop("tool-not-run", f"{message} {why}")
             endings.append(ending(stage, got, history))
             history = opening()
         return endings
@@ -71,6 +73,7 @@ def a_busy_turn(draw: Draw) -> Scenario:
             reply(thinking(), once, once, tool_use("address_book", {}), text(" And then: ")),
             reply(redacted_thinking(), *wrong, once, *[tool_use("list_teams", {})] * 9),
             reply(text(last), text(" Goodbye.")),
+            reply(wrong[0]),
             reply(stop_reason="refusal"),
         ],
         expect=[[f"{last} Goodbye.", "end_turn"], ["", "refusal"]],
@@ -128,17 +131,64 @@ def a_call_that_fails(draw: Draw, how: str = "status 529") -> Scenario:
     )
 
 
-def _all_closed(stage: Stage, show: Show, when: str, **flags: object) -> object:
-    streams: list[Any] = []  # Python would close a stream that was simply dropped.
-    client = Tapped(stage.client, streams.append) if stage.by_hand else stage.client
-    history, turn, flags = opening(), stage.code.run_turn, flags if stage.by_hand else {}
-    got = stage.attempt(lambda: turn(client, history, TOOLS, show, **flags), BrokenPipeError)
+def whatever_ends_a_turn(draw: Draw, tracks: str = "") -> Scenario:
+    """Go on only when the stop reason is `tool_use` and there is a call. Return any other reply."""
+    words, call = text(notice(draw)), tool_use("list_teams", {})
+    endings = [
+        reply(text(" "), words),
+        reply(),
+        *(reply(stop_reason=reason) for reason in ("tool_use", "pause_turn")),
+        *(reply(call, stop_reason=reason) for reason in ("end_turn", *EARLY_STOPS)),
+    ]
+    earlier = [{"role": role, "content": "Good morning."} for role in ("user", "assistant")]
+
+    def play(stage: Stage) -> object:
+        history, tools, streams = [*earlier, *opening()], stage.watch(TOOLS[:1]), list[Any]()
+        if not stage.by_hand:
+            return bool(stage.code.run_turn(stage.client, history, tools, stage.show))
+
+        def check(calls: int) -> None:
+            if stage.run.tools or len(stage.model.calls) > calls:
+                last = endings[calls - 1]
+                holds = "a call" if call in last.blocks else "no call"
+                does = "runs its tool" if stage.run.tools else "calls the model again"
+                message = f"A reply stopped with {last.stop_reason} and holds {holds}. Your code"
+                stage.stop("too-many-calls", f"{message} {does}. It must return that reply.")
+
+        client, flags, number = Tapped(stage.client, streams.append), flags_for(stage, tracks), 0
+        stage.before_call(lambda _: check(number))
+        for number in range(1, len(endings) + 1):
+            got = stage.code.run_turn(client, history, tools, stage.show, **flags)
+            check(number)
+            ending(stage, got, history)
+        _check_closed(stage, streams, "after its reply has been read")
+        return True
+
+    return Scenario(
+        play=play,
+        replies=[*endings, reply(words)],
+        runner_replies=endings[:1],
+        calls=len(endings),
+        align=lambda run: replace(run, steps=list(run.calls[:1])),
+        expect=True,
+    )
+
+
+def _check_closed(stage: Stage, streams: list[Any], when: str) -> None:
     if any(not stream.response.is_closed for stream in streams if hasattr(stream, "response")):
         stage.stop(
             "stream-left-open",
             f"Your code leaves a stream open {when}. Write "
             "`with client.messages.create(...) as events:`, which always closes it.",
         )
+
+
+def _all_closed(stage: Stage, show: Show, when: str) -> object:
+    streams: list[Any] = []  # Python would close a stream that was simply dropped.
+    client = Tapped(stage.client, streams.append) if stage.by_hand else stage.client
+    history, turn = opening(), stage.code.run_turn
+    got = stage.attempt(lambda: turn(client, history, TOOLS, show), BrokenPipeError)
+    _check_closed(stage, streams, when)
     return got if got == stage.raised(BrokenPipeError) else ending(stage, got, history)
 
 
@@ -148,16 +198,6 @@ def every_stream_is_closed(draw: Draw) -> Scenario:
     return Scenario(
         play=lambda stage: _all_closed(stage, stage.show, "after its reply has been read"),
         replies=[reply(tool_use("list_teams", {})), reply(text(last))],
-        expect=[last, "end_turn"],
-    )
-
-
-def closed_with_retries_too(draw: Draw) -> Scenario:
-    """With `sleep`, too, each stream is used in a `with`."""
-    last = all_sent(draw)
-    return Scenario(
-        play=lambda stage: _all_closed(stage, stage.show, "with `sleep`", sleep=lambda _: None),
-        replies=[reply(text(last))],
         expect=[last, "end_turn"],
     )
 

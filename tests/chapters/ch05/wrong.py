@@ -93,7 +93,7 @@ WRONG = [
     Wrong(
         "goes on with no call when interruptible",
         "B",
-        "(user) is empty",
+        "holds no call. Your code calls the model again",
         {"or not calls:": "or not (calls or interruptible):"},
     ),
     Wrong("trusts the end of a stream", "5", "must raise StreamCut", {CUT: "return reply"}),
@@ -225,7 +225,7 @@ WRONG = [
         {FRAGMENT: f"{FRAGMENT}.strip()"},
         never="Join each",
     ),
-    Wrong("takes 0 for no count", "4", "two of them 0", {"if count is not None": "if count"}),
+    Wrong("takes 0 for no count", "4", "A 0 is a count", {"if count is not None": "if count"}),
     Wrong(
         "never closes a stream",
         "6",
@@ -299,7 +299,7 @@ WRONG = [
     Wrong(
         "lists the reasons that end a turn",
         "6",
-        "stop_sequence",
+        "stopped with pause_turn",
         {'!= "tool_use"': 'in ("end_turn", "max_tokens", "refusal")'},
     ),
     Wrong(
@@ -484,5 +484,36 @@ WRONG = [
         "B",
         "takes the user's message out",
         {CATCH: f"{CATCH}        if len(history) == 1:\n            history.pop()\n"},
+    ),
+    Wrong(
+        "looks for the word Overloaded",
+        "A",
+        "whatever its message says",
+        {EVENTS: '"overloaded" in str(error).lower()'},
+    ),
+    Wrong(
+        "retries a lost connection only once the stream is open",
+        "A",
+        "`client.messages.create` itself raised",
+        {
+            "        with client.": "        _is_temporary.opened = False\n        with client.",
+            "return assemble(": "_is_temporary.opened = True\n            return assemble(",
+            "return isinstance(error, St": "return _is_temporary.opened and isinstance(error, St",
+        },
+    ),
+    Wrong(
+        "returns None when it gives up with both flags",
+        "B",
+        "the last error must rise",
+        {
+            CATCH: "except APIError:\n        if not (sleep and interruptible):\n"
+            f"            raise\n    {CATCH}"
+        },
+    ),
+    Wrong(
+        "returns the whole turn's count",
+        "6",
+        "that of the one reply",
+        {RETURN: f"{'':16}reply.usage.output_tokens += len(history) - 1\n{RETURN}"},
     ),
 ]
