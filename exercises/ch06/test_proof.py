@@ -65,7 +65,9 @@ def test_task_5_takes_nothing_else_for_success(prove):
     for reason in ("end_turn_early", "max_tokens_per_day", "pause_tool_use"):
         prove(scripts.stops_with, reason=reason)
     prove(scripts.stops_late_with, reason="region_limit", with_text=True)
+    prove(scripts.no_reason_at_all)
     prove(scripts.tool_use_without_a_call)
+    prove(scripts.stops_late_with, reason="tool_use")
 
 
 def test_task_6_resumes_a_paused_turn(prove):
@@ -102,6 +104,7 @@ def test_track_a_caps_every_result(prove):
     prove(track_scripts.a_huge_error)
     prove(track_scripts.many_long_logs)
     prove(track_scripts.paused_and_cut_short, track="A")
+    prove(track_scripts.nothing_to_answer, track="A")
     prove(note_scripts.a_log_with_a_picture)
 
 
@@ -111,6 +114,7 @@ def test_track_b_asks_before_each_tool_runs(prove):
     prove(track_scripts.everything_is_denied)
     prove(track_scripts.allowed_and_awkward)
     prove(track_scripts.paused_and_cut_short, track="B")
+    prove(track_scripts.nothing_to_answer, track="B")
 
 
 def test_track_b_works_together_with_track_a(prove):

@@ -47,7 +47,7 @@ class User:
                     raise PermissionError(DENIED)
             elif runs > sum(map(bool, answers := self._answers_to(call, asked))):
                 if answers and not answers[-1]:
-                    said = f"`allow` returned {answers[-1]}"
+                    said = f"`allow` returned {answers[-1]!r}"
                     stage.stop("ran-denied", f"Your code ran {call}, which was denied: {said}.")
                 again = " A yes is for one call only, so ask every time." * bool(answers)
                 why = again or self._past_the_limit(len(self._runs) - 1)

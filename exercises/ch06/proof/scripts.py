@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import astuple, replace
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 from looplab.given import Usage
 from looplab.given.budgets import Budget, Prices, Stats
@@ -33,6 +33,7 @@ from .plays import (
     verdict,
 )
 from .services import (
+    LOCKED,
     UNKNOWN_TOOL,
     any_calls,
     any_usage,
@@ -202,6 +203,7 @@ def to_the_end(replies: Sequence[Reply], shift: Shift) -> Scenario:
     stats = shift.stats([each.usage for each in replies], tool_runs(*replies))
     words = "".join(block["text"] for block in replies[-1].blocks if block["type"] == "text")
     why = "The budget has no limit. The last reply stops with 'end_turn', which is always 'done'."
+    why += "" if words else " That holds even though this reply has no text."
     return ends_so(replies, summary("done", stats, words), [], shift, why=why)
 
 
@@ -238,7 +240,8 @@ def other_prices_and_another_clock(draw: Draw) -> Scenario:
 
 def a_long_history(draw: Draw) -> Scenario:
     """Each request holds all of `history`. The statistics cover this run, and no earlier one."""
-    return to_the_end([checks(draw), say(verdict(draw))], Shift(history=earlier_work(52)))
+    script = [checks(draw), reply(thinking(verdict(draw)))]
+    return to_the_end(script, Shift(history=earlier_work(52)))
 
 
 def no_tools_and_no_words(draw: Draw) -> Scenario:
@@ -247,11 +250,12 @@ def no_tools_and_no_words(draw: Draw) -> Scenario:
 
 
 def a_long_night(draw: Draw) -> Scenario:
-    """Only the budget limits a run. With no limit, it may make the same call many times."""
+    """Only the budget limits a run. With no limit, a call may come, or fail, many times over."""
     again = reply(tool_use("read_log", {"service": draw.choice(SERVICES)}))
-    script = [*[again] * 101, say(verdict(draw))]
+    failing = reply(tool_use("read_log", {"service": LOCKED}))
+    script = [*[again] * 90, *[failing] * 11, say(verdict(draw))]
     return replace(  # Such a run is slow, so the twin plays only its opening.
-        to_the_end(script, Shift(slowness=100)),
+        to_the_end(script, Shift(tools=awkward_tools(), slowness=100)),
         runner_replies=script[:2] + script[-1:],
         compare="prefix",
         align=lambda run: replace(run, steps=[*run.calls[:3]]),
@@ -300,13 +304,20 @@ def a_second_budget(draw: Draw) -> Scenario:
     return on_budget(script, summary("done", spent(2, 1), last), *budgets, why=why)
 
 
+def ends_the_run(reason: str) -> str:
+    """The row of the table for a last reply that stops with this reason."""
+    if reason == "tool_use":
+        return "This reply stops with 'tool_use' and holds no `tool_use` block, so it is 'failed'."
+    return f"The stop reason {reason!r} ends the run as {ENDINGS.get(reason, 'failed')!r}."
+
+
 def stops_with(draw: Draw, reason: str = "refusal") -> Scenario:
     """A reply that ends the turn runs no tool. Its stop reason gives the ending, by the table."""
     service, ending = draw.choice(SERVICES), ENDINGS.get(reason, "failed")
     words = f"I will restart {service}."
     call = tool_use("restart", {"service": service})
     script = [reply(text(words), call, stop_reason=reason), say("Done.")]
-    why = f"The stop reason {reason!r} ends the run as {ending!r}."
+    why = ends_the_run(reason)
     return on_budget(script, summary(ending, spent(1, 0), words), calls=1, why=why)
 
 
@@ -315,7 +326,7 @@ def stops_late_with(draw: Draw, reason: str = "refusal", with_text: bool = False
     ending, words = ENDINGS.get(reason, "failed"), verdict(draw) if with_text else ""
     last = say(words, stop_reason=reason) if words else reply(stop_reason=reason)
     script = [checks(draw), last, say("Done.")]
-    why = f"The stop reason {reason!r} ends the run as {ending!r}, before any limit is checked."
+    why = f"{ends_the_run(reason)} That comes before any limit is checked."
     return on_budget(script, summary(ending, spent(2, 1), words), Budget(calls=2), calls=2, why=why)
 
 
@@ -324,11 +335,20 @@ def a_reason_from_the_future(draw: Draw) -> Scenario:
     return stops_with(draw, f"{draw.choice(['region', 'quota', 'policy', 'memory'])}_limit")
 
 
+def no_reason_at_all(draw: Draw) -> Scenario:
+    """List the good reasons, and let the rest fail. A stop reason of None is not a good one."""
+    words, null = verdict(draw), cast(str, None)
+    unfinished = reply(text(words), tool_use("restart", {"service": "shop"}))
+    script = [replace(unfinished, stop_reason=null), say("Done.")]
+    why = "This reply's stop reason is None. Nothing says that it is whole, so it is 'failed'."
+    return on_budget(script, summary("failed", spent(1, 0), words), calls=1, why=why)
+
+
 def tool_use_without_a_call(draw: Draw) -> Scenario:
     """A `tool_use` stop with no tool call leaves nothing to send. It ends the run as "failed"."""
     words = f"I will read the log of {draw.choice(SERVICES)}."
     script = [reply(*web_search("shop outage", words), stop_reason="tool_use"), say("Done.")]
-    why = "This reply stops with 'tool_use' and holds no `tool_use` block, so it is 'failed'."
+    why = ends_the_run("tool_use")
     return on_budget(script, summary("failed", spent(1, 0), words), calls=1, why=why)
 
 
@@ -378,8 +398,9 @@ def a_paused_turn(draw: Draw, reason: str = "pause_turn") -> Scenario:
 
 
 def many_pauses_in_a_row(draw: Draw) -> Scenario:
-    """Each paused reply is added after the one before, however many there are."""
-    script = [*(paused(draw) for _ in range(11)), *(paused(draw, "compaction") for _ in range(2))]
+    """Each paused reply is added after the one before, however many, and whatever they hold."""
+    script = [*(paused(draw) for _ in range(10)), say("Still looking.", stop_reason="pause_turn")]
+    script += [paused(draw, "compaction") for _ in range(2)]
     return with_pauses(to_the_end([*script, say(verdict(draw))], Shift()))
 
 

@@ -8,14 +8,16 @@ from typing import Any
 from anthropic import beta_tool
 
 from looplab.given import Tool
+from looplab.given.budgets import left_out
 from looplab.given.on_call import read_log, restart
 from looplab.proof import Draw
 from looplab.scripted import Reply, redacted_thinking, reply, text, thinking, tool_use, web_search
 
 from .plays import SERVICES, stand_in
 
+DAMAGE = "".join(f"archive: block {number} is damaged\n" for number in range(2000))
 LOGS = {
-    "archive": "".join(f"archive: block {number} is damaged\n" for number in range(4000)),
+    "archive": DAMAGE + left_out(12) + DAMAGE,  # Whatever wrote this log has cut it once already.
     "idle": "",
     "café": "  café: 注文 failed 🔥\r\n\r\n",
 }

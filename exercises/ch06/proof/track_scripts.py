@@ -17,7 +17,7 @@ from looplab.scripted import Reply, blocks_in, say, text, web_search, words_in
 from .histories import PAUSES, check_history
 from .permissions import User
 from .plays import ENDINGS, SERVICES, Shift, checks, opening, run_on, stand_in, verdict
-from .scripts import after_a_pause, paused
+from .scripts import after_a_pause, ends_the_run, paused
 from .services import UNKNOWN_TOOL, any_calls, asks, awkward_tools, earlier_work, tool_runs
 
 
@@ -175,10 +175,9 @@ def with_tracks(
 
     def forgets_the_core(run: Run, finding: Finding) -> Finding | None:
         """A track leaves the handling of each stop reason as it was."""
-        ends = f"The stop reason {reason!r} ends the run as {ENDINGS[reason]!r}."
         found = after_a_pause(run, finding)
-        if finding.cause in ("wrong-result", "too-many-calls"):
-            found = replace(finding, message=f"{finding.message}\n{ends}")
+        if finding.cause in ("wrong-result", "too-many-calls", "empty-message"):
+            found = replace(finding, message=f"{finding.message}\n{ends_the_run(reason)}")
         return found and replace(found, message=f"{found.message}\nThat holds in a track too.")
 
     def disobeyed(run: Run, finding: Finding) -> Finding | None:
@@ -193,7 +192,7 @@ def with_tracks(
     return Scenario(
         play=play,
         replies=replies,
-        expect=ENDINGS[reason],
+        expect=ENDINGS.get(reason, "failed"),
         compare="prefix",
         facts=[user.was_obeyed] if user else [],
         diagnoses=[forgets_the_core, disobeyed],
@@ -229,7 +228,7 @@ def everything_is_denied(draw: Draw) -> Scenario:
     """Ask about any tool. Only a true answer is a yes, and no number of noes ends the run."""
     calls = [f"{name} {draw.choice(SERVICES)}" for name in ("read_log", "restart", "read_log")]
     script = [asks(*calls, "clear_queue"), *map(asks, calls), say("I can do nothing, then.")]
-    return with_tracks(script, answers=[*[False] * 6, None])
+    return with_tracks(script, answers=[*[False] * 5, None, ""])
 
 
 def allowed_and_awkward(draw: Draw) -> Scenario:
@@ -248,6 +247,12 @@ def paused_and_cut_short(draw: Draw, track: str = "A") -> Scenario:
     if track == "A":
         return with_tracks(script, max_output=100)
     return with_tracks(script, answers=[True] * 3, first=Budget(calls=1))
+
+
+def nothing_to_answer(draw: Draw, track: str = "A") -> Scenario:
+    """In a track too, a `tool_use` stop with no tool call ends the run as "failed"."""
+    script = [say(verdict(draw), stop_reason="tool_use")]
+    return with_tracks(script, max_output=100) if track == "A" else with_tracks(script, answers=[])
 
 
 def capped_and_asked(draw: Draw) -> Scenario:

@@ -472,6 +472,24 @@ WRONG = [
         "clear_queue({}) without asking",
         {ASK: "if allow and call.input and not allow(call.name, call.input):"},
     ),
+    Wrong(
+        "takes no stop reason for the end of the turn",
+        "5",
+        "stop reason is None",
+        {"match stop_reason:": 'match stop_reason or "end_turn":'},
+    ),
+    Wrong(
+        "gives up after five errors",
+        "3",
+        "has no limit",
+        {CHECK: CHECK[:-2] + " or str(history[-10:]).count('is_error') == 5 and 'failed'):"},
+    ),
+    Wrong(
+        "takes a reply with no call for work when it caps",
+        "A",
+        "holds no `tool_use` block",
+        {GOES_ON: 'reply.stop_reason == "tool_use" and (asked or max_output)'},
+    ),
 ]
 
 RIGHT = [
