@@ -20,6 +20,8 @@ def test_task_1_saves_as_it_goes(prove):
         "pause_turn",
     ):
         prove(scripts.ends_with, reason=reason)
+    for reason in ("pause_turn", "stop_sequence", "model_context_window_exceeded"):
+        prove(scripts.a_call_that_must_not_run, reason=reason)
 
 
 def test_task_2_resumes_after_a_kill_at_every_step(prove):
@@ -46,6 +48,7 @@ def test_task_3_reports_an_interrupted_tool(prove):
 def test_task_4_leaves_a_finished_session_finished(prove):
     prove(scripts.killed_at_the_very_end)
     prove(scripts.a_saved_reply_was_cut_short)
+    prove(scripts.a_call_that_must_not_run, once="after reply 1")
     prove(scripts.a_reply_asks_for_nothing)
     for reason in ("end_turn", "stop_sequence", "pause_turn"):
         prove(scripts.asked_again, reason=reason)
@@ -85,6 +88,7 @@ def test_track_a_drops_nothing_without_a_saved_summary(prove):
         prove(compaction_scripts.a_summary_that_stops_with, reason=reason)
     prove(compaction_scripts.generated_compactions, size=7)
     prove(note_scripts.a_blank_summary)
+    prove(note_scripts.overloaded_at_the_summary)
 
 
 def test_track_b_places_breakpoints_and_shows_the_saving(prove):

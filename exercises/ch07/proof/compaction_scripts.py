@@ -144,7 +144,7 @@ def compacts_twice(draw: Draw, kills: Collection[str] = ()) -> Scenario:
 def killed_while_compacting(draw: Draw) -> Scenario:
     """A summary is saved, as one record, before anything is dropped. It is asked for only once."""
     kills = ["during call 5", "after reply 5", "after tool 5", "during call 8", "during call 9"]
-    return compacts_twice(draw, [*kills, "after reply 9"])
+    return compacts_twice(draw, ["inside tool 3", *kills, "after reply 9"])
 
 
 def long_at_the_third(draw: Draw, size: int, limit: int) -> tuple[str, list[Reply]]:
@@ -173,7 +173,8 @@ def compacts_up_to_the_cap(draw: Draw) -> Scenario:
     """
     due, limit = invoices(draw, 2), draw.randrange(3000, 4000)
     look = reply(thinking(), tool_use("statement", {}), *pays(*due).blocks)
-    steps = [look, any_calls(draw, due), look, *(any_calls(draw, due) for _ in range(3))]
+    fails = pays((due[0][0], 0), due[1])
+    steps = [look, fails, look, *(any_calls(draw, due) for _ in range(3))]
     work = [replace(each, usage=sized(draw, limit + 1)) for each in steps]
     return compacting(draw, f" {job_for(due)}\n", work, limit, ["after reply 7"])
 

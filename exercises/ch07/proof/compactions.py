@@ -66,6 +66,7 @@ def check_request(
     replies = [normal_message(each.reply) for each in work if each.reply]
     _check_replies(stage, at, holds, replies, messages)
     _check_results(stage, at, replies, messages, kills)
+    _check_errors(stage, at, answered, messages)
     first = answered[0].request if answered else call.request
     for name in sorted({*first, *call.request} - {"messages"}):
         if call.request.get(name) != first.get(name):
@@ -124,3 +125,19 @@ def _check_results(
         said = None if result.get("is_error") else words_in(result["content"])
         if said != outputs.get(id := result["tool_use_id"]):
             stage.stop("changed-result", f"{at} request changes the result of {id}. {whole}")
+
+
+def _check_errors(stage: Stage, at: str, earlier: Sequence[Call], messages: Sequence[Any]) -> None:
+    """An error's wording is free, until the model has read it."""
+    sent = [message for call in earlier for message in call.request["messages"]]
+    errors = [result for result in blocks_of(sent, "tool_result") if result.get("is_error")]
+    read = {error["tool_use_id"]: words_in(error["content"]) for error in errors}
+    for result in blocks_of(messages, "tool_result"):
+        if (id := result["tool_use_id"]) in read and (said := words_in(result["content"])) != read[
+            id
+        ]:
+            stage.stop(
+                "changed-result",
+                f"{at} request rewords the error result of {id}. A compaction changes no result, "
+                f"and an error is a result too.\n{contrast(read[id], said, 'Its content')}",
+            )

@@ -68,6 +68,26 @@ def a_result_that_is_a_list(draw: Draw) -> Scenario:
     )
 
 
+def overloaded_at_the_summary(draw: Draw) -> Scenario:
+    """An API error rises from the request for a summary too. It is no bad summary."""
+    limit = draw.randrange(50_000, 90_000)
+    job, work = long_at_the_third(draw, 3, limit)
+
+    def play(stage: Stage) -> object:
+        return stage.attempt(lambda: Session(stage).run([job], compact_at=limit), APIError)
+
+    return Scenario(
+        play=play,
+        replies=[*work[:3], HttpError(529)],
+        runner_replies=work[3:],
+        expect=Stage.raised(APIError),
+        compare="prefix",
+        align=lambda run: replace(run, steps=[*run.calls[:1]]),
+        beyond_contract="A real server can answer the request for a summary with an error, such "
+        f"as 529. `run` should let that error rise as it is, and yours does not. {SECTION}",
+    )
+
+
 def a_blank_summary(draw: Draw) -> Scenario:
     """A summary that is only white space says nothing: raise NoSummary."""
     return replace(

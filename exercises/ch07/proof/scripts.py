@@ -147,6 +147,30 @@ def ends_with(draw: Draw, reason: str = "refusal") -> Scenario:
     return replace(scenario, replies=paused, runner_replies=whole, compare="prefix")
 
 
+def a_call_that_must_not_run(draw: Draw, reason: str = "pause_turn", once: str = "") -> Scenario:
+    """Only a reply that stops with `tool_use` has its calls run. Any other ends the session."""
+    due, kills = invoices(draw, 1), [once] if once else []
+    last = replace(pays(*due), stop_reason=reason)
+    scenario = survives([job_for(due)], [last], kills, Ending(reason, "Paying."))
+
+    def goes_on(run: Run) -> Finding | None:
+        if not (steps := [*run.tools, *run.calls[1:]]):
+            return None
+        message = (
+            f"Your code goes on after a {'saved ' * bool(once)}reply that stops with {reason!r}. "
+            "That reply holds a tool call, but does not wait for tools, so it ended the session."
+        )
+        return Finding("ran-unfinished-call", message, line=run.line_of(steps[0]))
+
+    return replace(
+        scenario,
+        runner_replies=[say(all_paid(draw))],  # The runner would go on after a pause.
+        compare="prefix",
+        facts=[goes_on],
+        diagnoses=[lambda run, _: goes_on(run)],
+    )
+
+
 def killed(draw: Draw, once: str = "after tool 1") -> Scenario:
     """After a kill between two steps, a new process carries on as if there had been none."""
     return three_payments(draw, [once])

@@ -63,6 +63,12 @@ WRONG = [
         "runs any reply's calls", "1", "does not wait for tools", {IS_ANSWER: "not self.waiting"}
     ),
     Wrong(
+        "runs a paused reply's calls",
+        "1",
+        "goes on after a reply that stops with 'pause_turn'",
+        {IS_ANSWER: IS_ANSWER.replace('!= "tool_use"', 'not in ("tool_use", "pause_turn")')},
+    ),
+    Wrong(
         "knows a call by its input",
         "1",
         "Tell calls apart by their ids",
@@ -414,6 +420,15 @@ WRONG = [
         {"reopening(self.job,": "reopening(self.job.strip(),"},
     ),
     Wrong(
+        "rewords the errors that it keeps",
+        "A",
+        "rewords the error result",
+        {
+            '"content": blocks}': '"content": [x | {"content": "Failed."} '
+            'if x.get("is_error") else x for x in blocks]}'
+        },
+    ),
+    Wrong(
         "a refusal is a summary",
         "A",
         "stopped with 'refusal'",
@@ -490,6 +505,15 @@ WRONG = [
             "_Session(journal)": "_Session(journal, compact_at is not None)",
             "journal: Journal) ->": "journal: Journal, compacts) ->",
             "journal.read()": "(x for x in journal.read() if compacts or 'summary' not in x)",
+        },
+    ),
+    Noted(
+        "takes an API error for a bad summary",
+        "A",
+        "let that error rise as it is",
+        {
+            SUMMARISES: f"            try:\n    {SUMMARISES}"
+            "            except Exception:\n                raise NoSummary\n"
         },
     ),
     Noted("0 is no threshold", "A", "compact_at=0", {"compact_at is not None": "compact_at"}),
