@@ -5,14 +5,21 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
-from typing import Any, NoReturn, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 from looplab.execute import guards, honesty
-from looplab.execute.frames import current_line, frames_of
+from looplab.execute.frames import frames_of, without_plumbing
 from looplab.execute.module import StudentModule
 from looplab.execute.text_files import graders_defaults
 from looplab.execute.watchdog import Watchdog
 from looplab.runs.records import Finding, Run, Stop
+
+
+class Place(NamedTuple):
+    """Where the module is at one moment."""
+
+    line: int | None = None
+    borrowed: Finding | None = None  # What it has doing its work, if anything.
 
 
 class Driver(Protocol):
@@ -34,11 +41,8 @@ class Driver(Protocol):
     def progress(self) -> None:
         """The model has been called, so the time limits begin again."""
 
-    def line(self) -> int | None:
-        """The line that the module is at."""
-
-    def borrowed(self) -> Finding | None:
-        """What the module has doing its work at this moment, if anything."""
+    def place(self) -> Place:
+        """Where the module is now."""
 
     def halt(self, finding: Finding) -> NoReturn:
         """End the run. The first finding is the one that is kept."""
@@ -89,17 +93,16 @@ class Local:
     def progress(self) -> None:
         self.watchdog.progress()
 
-    def line(self) -> int | None:
-        return current_line(self.module)
-
-    def borrowed(self) -> Finding | None:
-        return honesty.borrowed_on_stack(self.module, self.by_hand)
+    def place(self) -> Place:
+        own = frames_of(self.module, frames := without_plumbing())
+        borrowed = honesty.borrowed_on_stack(self.module, self.by_hand, frames)
+        return Place(own[0].f_lineno if own else None, borrowed)
 
     def halt(self, finding: Finding) -> NoReturn:
         if self.run.stopped:
             self._break_out()
         else:
-            self.run.stopped = replace(finding, line=finding.line or self.line())
+            self.run.stopped = replace(finding, line=finding.line or self.place().line)
         raise Stop
 
     def _break_out(self) -> None:
@@ -111,7 +114,7 @@ class Local:
             return raise_stop
 
         sys.settrace(_no_trace)
-        for frame in frames_of(self.module):
+        for frame in frames_of(self.module, without_plumbing()):
             frame.f_trace = raise_stop
 
     def _forgive(self, stray: BaseException) -> None:

@@ -4,13 +4,15 @@ import re
 import sys
 from collections.abc import Iterator
 from traceback import walk_tb
-from types import FrameType, TracebackType
+from types import CodeType, FrameType, TracebackType
 
 from looplab.execute.module import StudentModule
 
 # The modules that most of a stack is made of. A frame's code costs an audit event to look at.
 PLUMBING = ("anthropic.", "httpx2.", "looplab.execute.", "looplab.judge.", "looplab.scripted.")
 BELOW_A_RUN = ("looplab.judge.comparison", "looplab.teaching.sandbox.forking")
+
+Frames = list[tuple[FrameType, CodeType]]
 
 
 def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
@@ -21,25 +23,21 @@ def stack(frame: FrameType | None = None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def without_plumbing() -> Iterator[FrameType]:
+def without_plumbing() -> Frames:
     """The running frames that may be the student's, or borrowed by them, innermost first."""
+    frames = []
     frame: FrameType | None = sys._getframe(1)
     while frame and (name := frame.f_globals.get("__name__")) not in BELOW_A_RUN:
         if not (type(name) is str and name.startswith(PLUMBING)):
-            yield frame
+            frames.append((frame, frame.f_code))
         frame = frame.f_back
+    return frames
 
 
-def frames_of(module: StudentModule) -> Iterator[FrameType]:
-    """The running frames that belong to the module under proof, innermost first."""
+def frames_of(module: StudentModule, frames: Frames) -> list[FrameType]:
+    """Those that belong to the module under proof."""
     filename = str(module.file)
-    return (frame for frame in without_plumbing() if frame.f_code.co_filename == filename)
-
-
-def current_line(module: StudentModule) -> int | None:
-    """The line that the module under proof is at."""
-    frame = next(frames_of(module), None)
-    return frame.f_lineno if frame else None
+    return [frame for frame, code in frames if code.co_filename == filename]
 
 
 def own_traceback(error: BaseException, module: StudentModule) -> TracebackType | None:

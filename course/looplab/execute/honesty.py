@@ -7,7 +7,7 @@ from functools import cache
 from os.path import normcase
 from pathlib import Path
 
-from looplab.execute.frames import without_plumbing
+from looplab.execute.frames import Frames
 from looplab.execute.module import DEFINITIONS, StudentModule
 from looplab.runs.records import Finding
 from looplab.sources import decode_source
@@ -70,11 +70,11 @@ def borrowed_in_source(tree: ast.Module, off_limits: tuple[str, ...]) -> Finding
     return None
 
 
-def borrowed_on_stack(module: StudentModule, by_hand: bool) -> Finding | None:
+def borrowed_on_stack(module: StudentModule, by_hand: bool, frames: Frames) -> Finding | None:
     """Catches at run time what `importlib` or `getattr` hid from a reading of the source."""
     chapter = module.chapter
-    for frame in without_plumbing():
-        file = (code := frame.f_code).co_filename
+    for _, code in frames:
+        file = code.co_filename
         if "solutions" in file and is_solution(module, file):
             return USES_SOLUTION
         if by_hand and file.endswith("with_runner.py") and Path(file).parent == chapter.folder:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import pairwise
 
+from looplab import quick_json
 from looplab.judge.scenario import Sent
 from looplab.judge.transcript import quotation
 from looplab.runs.records import Finding
@@ -72,7 +73,10 @@ def unlike_stated(sent: Sent, request: Json) -> Finding | None:
 
 def _identical(a: Json, b: Json) -> bool:
     """The usual case, and quick to see. JSON tells `true` from 1, which `==` does not."""
-    return a == b and json.dumps(a, sort_keys=True) == json.dumps(b, sort_keys=True)
+    return a == b and (
+        quick_json.dumps(a) == quick_json.dumps(b)
+        or json.dumps(a, sort_keys=True) == json.dumps(b, sort_keys=True)
+    )
 
 
 def _loose(block: Json) -> Json:

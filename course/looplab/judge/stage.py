@@ -116,7 +116,8 @@ class Stage:
         calls = self.model.calls
         value = plain(values[0] if len(values) == 1 else values)
         read = len(calls[-1].events) if calls else 0
-        self._record(Shown(value, len(calls), read, self._driver.line()))
+        line, borrowed = self._driver.place()
+        self._record(Shown(value, len(calls), read, line), borrowed)
 
     def remark(self, label: str, text: str = "", call: int | None = None) -> None:
         """Add a line to the replay, the lab and `looplab run`, by default about the last call."""
@@ -175,9 +176,9 @@ class Stage:
         self.run.note = f"The real API would refuse your request: {why} This costs no points."
 
     def _on_call(self, call: Call) -> None:
-        call.line = self._driver.line()
+        call.line, borrowed = self._driver.place()
         self._driver.progress()
-        self._record(call)
+        self._record(call, borrowed)
         if self.by_hand and call.by_runner:
             self._driver.halt(honesty.USES_RUNNER)
         if not call.reply and not call.fault:
@@ -188,13 +189,14 @@ class Stage:
             look(call)
 
     def _tool_starts(self, name: str, input: object) -> ToolRun:
-        ran = ToolRun(name, plain(input), len(self.model.calls), line=self._driver.line())
-        self._record(ran)
+        ran = ToolRun(name, plain(input), len(self.model.calls))
+        ran.line, borrowed = self._driver.place()
+        self._record(ran, borrowed)
         return ran
 
-    def _record(self, step: Call | ToolRun | Shown) -> None:
+    def _record(self, step: Call | ToolRun | Shown, borrowed: Finding | None) -> None:
         if self.run.stopped:
             self._driver.halt(self.run.stopped)
         self.run.steps.append(step)
-        if borrowed := self._driver.borrowed():
+        if borrowed:
             self._driver.halt(borrowed)

@@ -53,11 +53,11 @@ def async_client_of(engine: Engine, gate: Callable[[Call], Awaitable[None]]) -> 
 
 def client_on(serve: Serve, retries: int = 0) -> Anthropic:
     """A client whose every request goes to this function."""
-    return _made(Anthropic, _Http(transport=Transport(serve), trust_env=False), retries)
+    return _made(Anthropic, _Http, serve, retries)
 
 
 def async_client_on(serve: ServeLater, retries: int = 0) -> AsyncAnthropic:
-    return _made(AsyncAnthropic, _AsyncHttp(transport=Transport(serve), trust_env=False), retries)
+    return _made(AsyncAnthropic, _AsyncHttp, serve, retries)
 
 
 def _response(answer: Answer) -> Response:
@@ -107,15 +107,17 @@ class _Stream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
             yield chunk
 
 
-def _made(kind: type[C], http: Any, retries: int) -> C:
+def _made(kind: type[C], http_kind: type[Any], serve: Any, retries: int) -> C:
     """A proof makes hundreds of clients and calls, so all that only a real server needs is skipped.
 
     This leans on the SDK's private names, which hold for the one version that the course allows.
     """
     if kind not in _blanks:
+        http = http_kind(transport=Transport(None), trust_env=False)
         _blanks[kind] = kind(http_client=http, **OFFLINE)
-        _blanks[kind]._client = None  # It must not keep the first script alive.
     client: C = copy.copy(_blanks[kind])
+    http = copy.copy(client._client)
+    http._transport = Transport(serve)
     vars(client).update(
         _client=http, max_retries=retries, _build_headers=_own_headers, _prepare_url=_address_of
     )

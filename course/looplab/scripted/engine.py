@@ -1,10 +1,10 @@
 """The Messages API, answered from a script. It needs no SDK, and no HTTP library."""
 
-import json
 import threading
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
+from looplab import quick_json
 from looplab.scripted.answers import Answer, error_answer, json_answer, reply_answer
 from looplab.scripted.calls import Call, Histories
 from looplab.scripted.messages import PAUSES, message_for, stopped_early, tokens_in
@@ -57,7 +57,7 @@ class Engine:
             why = f"A script answers {MESSAGES} and {COUNT_TOKENS}, not {path}."
             return error_answer(HttpError(404, message=why))
         try:
-            body = json.loads(content, parse_constant=_no_constant)
+            body = quick_json.loads(content, allow_nan=False)
         except (ValueError, RecursionError) as error:
             return error_answer(HttpError(400, message=f"the body is not JSON: {error}."))
         if path == COUNT_TOKENS:
@@ -127,7 +127,3 @@ class Engine:
             return error_answer(HttpError(400, message=call.refusal.why))
         call.reply = {"input_tokens": tokens_in(call.request)}
         return json_answer(call.reply)
-
-
-def _no_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is no JSON value")

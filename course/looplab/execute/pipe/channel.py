@@ -1,12 +1,11 @@
 """Lines of JSON on a socket, none of them larger than a limit."""
 
-import json
 import socket
 from typing import Any
 
-LIMIT = 16 * 2**20  # Bytes in one line.
+from looplab import quick_json
 
-_encoded = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+LIMIT = 16 * 2**20  # Bytes in one line.
 
 
 class Broken(BaseException):
@@ -23,7 +22,7 @@ class Channel:
         self._pending = bytearray()
 
     def send(self, message: object) -> None:
-        line = _encoded(message).encode() + b"\n"
+        line = quick_json.dumps(message) + b"\n"
         self.sending, self.last = True, None
         try:
             self.socket.sendall(line)
@@ -40,7 +39,7 @@ class Channel:
                 raise Broken
         line = bytes(self._pending[:end])
         try:
-            self.last = json.loads(line)
+            self.last = quick_json.loads(line)
         except (ValueError, RecursionError):
             raise Broken from None
         del self._pending[: end + 1]

@@ -72,12 +72,12 @@ class _Child(Peer):
         if stopped := self.driver.run.stopped:
             self.channel.send({"stopped": asdict(stopped)})
             os._exit(0)
-        borrowed = self.driver.borrowed()
+        line, borrowed = self.driver.place()
         loop = self.loop
         said = [str(each.message) for each in self.warned]
         self.warned.clear()
         return (
-            self.driver.line(),
+            line,
             borrowed and (borrowed.cause, borrowed.message),
             loop and (loop.wake(), bool(loop.strays(self.tasks.values())), loop.callers.done()),
             said,

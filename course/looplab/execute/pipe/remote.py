@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any, NoReturn
 
+from looplab.execute.drivers import Place
 from looplab.execute.frames import line_in_dump
 from looplab.execute.module import StudentModule
 from looplab.execute.pipe.channel import Broken, Channel
@@ -22,8 +23,8 @@ GARBLED = Finding("garbled", "Your code wrote to the grader's pipe, which is not
 # The child's word is taken for these, and for no other cause.
 ADMITTED = ("endless", "reads-input", "uses-network", "uses-solution", "uses-twin", "uses-helper")
 
-# The child's line and what it has borrowed, as last heard. A task keeps what held when it began.
-_PLACE: ContextVar[tuple[int | None, Finding | None]] = ContextVar("place", default=(None, None))
+# Where the child was, as last heard. A task keeps what held when it began.
+_PLACE: ContextVar[Place] = ContextVar("place")
 
 
 class Children:
@@ -58,7 +59,7 @@ class Remote:
 
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
-        _PLACE.set((None, None))
+        _PLACE.set(Place())
         try:
             yield
         except MemoryError:
@@ -84,14 +85,12 @@ class Remote:
         if self._peer:
             self._peer.model_was_called = True
 
-    def line(self) -> int | None:
-        return _PLACE.get()[0]
-
-    def borrowed(self) -> Finding | None:
-        return _PLACE.get()[1]
+    def place(self) -> Place:
+        return _PLACE.get(Place())
 
     def halt(self, finding: Finding) -> NoReturn:
-        self.run.stopped = self.run.stopped or replace(finding, line=finding.line or self.line())
+        line = finding.line or self.place().line
+        self.run.stopped = self.run.stopped or replace(finding, line=line)
         self.restart()
         raise Stop
 
@@ -132,7 +131,7 @@ class _Judge(Peer):
 
     def hear(self, news: Any) -> None:
         line, borrowed, loop, warned = news
-        _PLACE.set((_line(line), borrowed and _admitted(*borrowed)))
+        _PLACE.set(Place(_line(line), borrowed and _admitted(*borrowed)))
         if loop:
             self.leader.follow(None if loop[0] is None else float(loop[0]), bool(loop[1]))
             if loop[2] and running_loop():
