@@ -116,3 +116,56 @@ def test_a_call_that_the_judge_makes_for_the_module_counts_as_progress(tmp_path)
     proved = prove(settings, Work(CH02, WORKS_BETWEEN_CALLS.encode()), [], tests)
     settings.nursery.close()
     assert passed(proved.verdicts.values()) == ["1"]
+
+
+OWN_TRANSPORT = """
+import anthropic, httpx2
+from looplab.proof import Scenario
+
+PING = b'event: ping\\ndata: {"type": "ping"}\\n\\n'
+
+
+def a_client_of_the_instructors_own(draw):
+    def play(stage):
+        seen = []
+
+        class Pings(httpx2.SyncByteStream):
+            def __iter__(self):
+                yield PING
+
+            def close(self):
+                seen.append("closed")
+
+        def answer(request):
+            seen.append(request.url.path)
+            if request.url.path.endswith("count_tokens"):
+                return httpx2.Response(200, json={"input_tokens": 7})
+            return httpx2.Response(200, stream=Pings())
+
+        http = httpx2.Client(transport=httpx2.MockTransport(answer))
+        client = anthropic.Anthropic(api_key="a", base_url="http://127.0.0.1:9", http_client=http)
+        return stage.student.work(client), seen
+
+    paths = ["/v1/messages/count_tokens", "/v1/messages"]
+    return Scenario(play=play, replies=[], expect=(7, [*paths, "closed"]))
+
+
+def test_task_1_with_a_transport(prove):
+    prove(a_client_of_the_instructors_own)
+"""
+COUNTS_AND_STREAMS = """
+def work(client):
+    request = {"model": "a", "messages": [{"role": "user", "content": "b"}]}
+    tokens = client.messages.count_tokens(**request).input_tokens
+    with client.messages.stream(**request, max_tokens=9):
+        return tokens
+"""
+
+
+def test_an_instructors_own_transport_hears_of_each_request_and_of_a_close(tmp_path):
+    settings = settings_in(tmp_path, [CH02], {"ch02/test_own.py": OWN_TRANSPORT})
+    tests = settings.nursery.judge(CH02, True).tests
+    proved = prove(settings, Work(CH02, COUNTS_AND_STREAMS.encode()), [], tests)
+    settings.nursery.close()
+    assert [each.explanation for each in proved.verdicts.values()] == [""]
+    assert passed(proved.verdicts.values()) == ["1"]

@@ -92,6 +92,7 @@ def when_collected(
 
     def get_ready(session: pytest.Session) -> None:
         post_sentry(session.config, None)
+        session.config.pluginmanager.unregister(name="terminalreporter")
         if warm:
             files = {item.module for item in session.items if isinstance(item, pytest.Function)}
             session.items[0].stash[SITTING].setting.twins = twins_of(chapter, files, seed)

@@ -24,9 +24,23 @@ OFFLINE: Json = {
 }
 CLOSED = "This client was closed, by `close()` or at the end of a `with` block."
 
+
+class Stream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
+    """Chunks for either kind of client."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = chunks
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._chunks)
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        for chunk in self._chunks:
+            yield chunk
+
+
 C = TypeVar("C", Anthropic, AsyncAnthropic)
-Body = bytes | Iterable[bytes]
-Response = tuple[int, Mapping[str, str], Body]  # A status, headers, and a body or a stream.
+Response = tuple[int, Mapping[str, str], bytes | Stream]  # A status, headers and a body.
 # A request is a path, headers and a body.
 Serve = Callable[[str, Mapping[str, str], bytes], Response]
 ServeLater = Callable[[str, Mapping[str, str], bytes], Awaitable[Response]]
@@ -62,7 +76,7 @@ def async_client_on(serve: ServeLater, retries: int = 0) -> AsyncAnthropic:
 
 def _response(answer: Answer) -> Response:
     if not isinstance(answer.body, bytes):
-        return answer.status, answer.headers, _chunks(answer.body, answer.interruption)
+        return answer.status, answer.headers, Stream(_chunks(answer.body, answer.interruption))
     if answer.interruption:
         raise answer.interruption
     if answer.cut:
@@ -89,22 +103,9 @@ class Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
         return _received(*await self.serve(request.url.path, request.headers, request.read()))
 
 
-def _received(status: int, headers: Mapping[str, str], body: Body) -> httpx2.Response:
-    if not isinstance(body, bytes):
-        return httpx2.Response(status, headers=headers, stream=_Stream(body))
-    return httpx2.Response(status, headers=headers, stream=httpx2.ByteStream(body))
-
-
-class _Stream(httpx2.SyncByteStream, httpx2.AsyncByteStream):
-    def __init__(self, chunks: Iterable[bytes]) -> None:
-        self._chunks = chunks
-
-    def __iter__(self) -> Iterator[bytes]:
-        return iter(self._chunks)
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        for chunk in self._chunks:
-            yield chunk
+def _received(status: int, headers: Mapping[str, str], body: bytes | Stream) -> httpx2.Response:
+    stream = httpx2.ByteStream(body) if isinstance(body, bytes) else body
+    return httpx2.Response(status, headers=headers, stream=stream)
 
 
 def _made(kind: type[C], http_kind: type[Any], serve: Any, retries: int) -> C:

@@ -3,13 +3,16 @@
 So the judge records each request itself, and gives up a stream one event at a time.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import httpx2
 from anthropic._client import Anthropic, AsyncAnthropic
+from anthropic.types import Message
+from pydantic import ValidationError
 
-from looplab.scripted.clients import Response, Transport, async_client_on, client_on
+from looplab.scripted.clients import Response, Stream, Transport, async_client_on, client_on
 from looplab.scripted.engine import BETA, HELPER
 
 Client = Anthropic | AsyncAnthropic
@@ -27,13 +30,16 @@ def describe(client: Client) -> tuple[Any, ...]:
     def send(path: str, headers: Any, content: bytes) -> Any:
         if is_ours:
             return _packed(*transport.serve(str(path), dict(headers), bytes(content)))
-        return _packed(*_parts(transport.handle_request(request(path, headers, content))))
+        response = transport.handle_request(request(path, headers, content))
+        if isinstance(response.stream, httpx2.ByteStream):
+            return _packed(response.status_code, response.headers, response.read())
+        return _packed(response.status_code, response.headers, response.stream, response.close)
 
     async def send_async(path: str, headers: Any, content: bytes) -> Any:
         if is_ours:
             return _packed(*await transport.serve(str(path), dict(headers), bytes(content)))
-        sent = request(path, headers, content)
-        return _packed(*_parts(await transport.handle_async_request(sent)))
+        response = await transport.handle_async_request(request(path, headers, content))
+        return _packed(response.status_code, response.headers, await response.aread())
 
     is_async = isinstance(client, AsyncAnthropic)
     return is_async, send_async if is_async else send, client.max_retries
@@ -46,19 +52,31 @@ def rebuild(is_async: bool, send: Any, retries: int) -> Client:
     async def serve_async(path: str, headers: Mapping[str, str], content: bytes) -> Response:
         return _unpacked(*await send(path, _read_by_a_script(headers), content))
 
-    return async_client_on(serve_async, retries) if is_async else client_on(serve, retries)
+    client = async_client_on(serve_async, retries) if is_async else client_on(serve, retries)
+    vars(client)["_process_response_data"] = partial(_parsed, client._process_response_data)
+    return client
+
+
+def _parsed(as_the_sdk_does: Callable[..., object], **response: Any) -> object:
+    """For a reply that is just as the SDK's types say, pydantic builds the same, and far sooner."""
+    if response["cast_to"] is Message:
+        try:
+            message = Message.model_validate(response["data"], strict=True)
+        except ValidationError:
+            pass
+        else:
+            if not message.model_extra and not message.usage.model_extra:
+                return message
+    return as_the_sdk_does(**response)
 
 
 def _read_by_a_script(headers: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
     return tuple((name, headers[name]) for name in (HELPER, BETA) if name in headers)
 
 
-def _parts(response: Any) -> Response:
-    is_whole = isinstance(response.stream, httpx2.ByteStream)
-    return response.status_code, response.headers, response.read() if is_whole else response.stream
-
-
-def _packed(status: int, headers: Mapping[str, str], body: bytes | Iterable[bytes]) -> Any:
+def _packed(
+    status: int, headers: Mapping[str, str], body: bytes | Iterable[bytes], close: object = None
+) -> Any:
     if isinstance(body, bytes):
         return status, tuple(headers.items()), body
     chunks = iter(body)
@@ -69,8 +87,20 @@ def _packed(status: int, headers: Mapping[str, str], body: bytes | Iterable[byte
             event += chunk
         return event
 
-    return status, tuple(headers.items()), next_event
+    return status, tuple(headers.items()), next_event, close
 
 
-def _unpacked(status: int, headers: Any, body: Any) -> Response:
-    return status, dict(headers), body if isinstance(body, bytes) else iter(body, b"")
+def _unpacked(status: int, headers: Any, body: Any, close: Any = None) -> Response:
+    return status, dict(headers), body if isinstance(body, bytes) else _Pulled(body, close)
+
+
+class _Pulled(Stream):
+    """A stream that stays with the judge."""
+
+    def __init__(self, next_event: Callable[[], bytes], close: Callable[[], None] | None) -> None:
+        super().__init__(iter(next_event, b""))
+        self._close = close
+
+    def close(self) -> None:
+        if self._close:
+            self._close()

@@ -14,6 +14,7 @@ from looplab.execute.pipe.mirror import Mirror
 from looplab.execute.pipe.stand_ins import EXITS, SPECIAL, is_method, may_touch
 
 HEADROOM = 120  # Frames that a message may need, so that no RecursionError cuts one in half.
+OVER = "over"  # The judge's last message of a run.
 
 
 class Peer:
@@ -48,7 +49,7 @@ class Peer:
         return value
 
     def serve(self) -> None:
-        """Answer until the other side sends something other than a question."""
+        """Answer until the run is over."""
         with self.lock:
             self._listen()
 
@@ -132,7 +133,9 @@ class Peer:
     def _listen(self) -> tuple[str, Any]:
         while True:
             try:
-                how, news, *packed = self.channel.receive()
+                if (message := self.channel.receive()) == OVER and not self.is_judge:
+                    return "return", None
+                how, news, *packed = message
                 variables, value, *arguments = self.mirror.unpack(*packed)
                 self.contexts.adopt(variables)
                 self.hear(news)

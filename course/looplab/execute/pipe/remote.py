@@ -14,7 +14,7 @@ from looplab.execute.frames import line_in_dump
 from looplab.execute.module import StudentModule
 from looplab.execute.pipe.channel import Broken, Channel
 from looplab.execute.pipe.loops import Leader, running_loop
-from looplab.execute.pipe.peer import Peer
+from looplab.execute.pipe.peer import OVER, Peer
 from looplab.execute.watchdog import STUCK_IN_C
 from looplab.runs.records import Finding, Run, Stop
 from looplab.runs.verdicts import DIED
@@ -105,7 +105,7 @@ class Remote:
         if peer := self._part():
             peer.gone = True
             try:
-                peer.channel.send(["return", [None, False], [], [], [["tuple"], None]])
+                peer.channel.send(OVER)
                 note, is_fit = peer.channel.receive()
             except (Broken, TypeError, ValueError):
                 note, is_fit = "", False
