@@ -3,7 +3,7 @@
 import hashlib
 import platform
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from looplab.catalog import Chapter, find_chapter
 from looplab.runs.verdicts import Verdict, status_of
@@ -130,7 +130,7 @@ class Grader:
 
     def _outcome(self, chapter: Chapter, verdict: Verdict) -> Outcome:
         hidden = verdict.test in self.plans[chapter.id].hidden
-        outcome = Outcome.model_validate({**asdict(verdict), "hidden": hidden})
+        outcome = Outcome.model_validate({**vars(verdict), "hidden": hidden})
         outcome.cause = one_line(outcome.cause, 40)
         outcome.explanation = self.discreet(printable(outcome.explanation))
         outcome.gist = self.discreet(printable(outcome.gist))
