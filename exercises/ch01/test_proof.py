@@ -57,6 +57,7 @@ def test_task_4_notes_what_real_servers_do(prove):
     prove(server_scripts.a_blank_block_in_a_reply)
     prove(server_scripts.half_a_refusal)
     prove(server_scripts.a_reply_at_its_limit)
+    prove(server_scripts.a_screen_that_breaks)
 
 
 def test_track_a_sets_a_torn_line_aside(prove):
@@ -72,6 +73,7 @@ def test_track_a_saves_only_whole_answers(prove):
     prove(track_scripts.an_empty_reply)
     prove(track_scripts.an_empty_reply, thinks=True, stop="max_tokens")
     prove(track_scripts.an_empty_reply, blocks=1)
+    prove(track_scripts.an_empty_reply, stop="refusal")
     prove(track_scripts.careful_changes_nothing_else)
     prove(scripts.broken_off, careful=True)
     prove(track_scripts.generated_with_care, size=4)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from looplab.given.chats import PROMPT, NoAnswer
@@ -102,7 +103,7 @@ def _events(stage: Stage, written: str) -> list[dict[str, str]]:
 
 
 def messages_as_arguments(draw: Draw) -> Scenario:
-    """Each argument is one turn, and standard input is then left alone."""
+    """Each argument is one turn, whose reply is shown as it arrives. `stdin` is left alone."""
     return through_main(draw, "arguments")
 
 
@@ -145,22 +146,32 @@ def no_messages(draw: Draw, source: str = "terminal") -> Scenario:
 
 def a_silent_reply_in_main(draw: Draw, events: bool = False) -> Scenario:
     """A reply with no text is still a reply. The newline, or the `result` event, follows it."""
-    question, _ = exchange(draw)
-    ending = [{"type": "result", "text": ""}] if events else "\n"
+    question, answer = exchange(draw)
+    printed = [("result", ""), ("text", answer), ("result", answer)]
+    ending = [{"type": kind, "text": each} for kind, each in printed] if events else f"\n{answer}\n"
 
     def play(stage: Stage) -> object:
-        chat, argv = Chat(stage), [question, *["--print"] * events]
+        chat, argv = Chat(stage), [question, "Go on.", *["--print"] * events]
         if not stage.by_hand:
             return chat.say(question)
         screen = stage.attempt(
             lambda: chat.screen_after(argv, Keyboard(stage, "", False)), NoAnswer
         )
-        if not isinstance(screen, Screen):
-            return ending  # `main` may be careful.
+        if not isinstance(screen, Screen):  # `main` may be careful.
+            chat.say("Go on.")
+            return ending
         written = screen.getvalue()
         return _events(stage, written) if events else written.replace("\n\n", "\n")
 
-    return Scenario(play=play, replies=[reply(thinking())], expect=ending, compare="prefix")
+    why = 'The first reply has no text, so `turn` returns "". End it as any other, and go on.'
+    return Scenario(
+        play=play,
+        replies=[reply(thinking()), reply(text(answer))],
+        expect=ending,
+        compare="prefix",
+        align=lambda run: replace(run, steps=list(run.calls[:1])),  # It may be saved, or not.
+        advice={"wrong-result": why, "too-few-calls": why},
+    )
 
 
 def main_around_a_crash(draw: Draw) -> Scenario:

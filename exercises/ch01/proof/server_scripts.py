@@ -61,6 +61,29 @@ def half_a_refusal(draw: Draw) -> Scenario:
     return _then_another_turn(draw, say("To work that out, first", stop_reason="refusal"), note)
 
 
+def a_screen_that_breaks(draw: Draw) -> Scenario:
+    """An exception that `show` raises reaches the caller of `turn`."""
+    question, answer = exchange(draw)
+
+    def broken_screen(piece: str) -> None:
+        raise BrokenPipeError("The reader has gone.")
+
+    def play(stage: Stage) -> object:
+        chat = Chat(stage)
+        chat.show = broken_screen
+        return stage.attempt(lambda: chat.say(question), BrokenPipeError)
+
+    return Scenario(
+        play=play,
+        replies=[say(answer)],
+        expect=Stage.raised(BrokenPipeError),
+        beyond_contract=(
+            "`show` can raise, as when the program that reads your output has ended. Your code "
+            f"hides that error from its caller. Let it rise. {READ}"
+        ),
+    )
+
+
 def a_stream_with_no_events(draw: Draw) -> Scenario:
     """With `careful`, a stream that ends before its first event raises NoAnswer."""
     question, answer = exchange(draw)

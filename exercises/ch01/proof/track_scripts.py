@@ -8,6 +8,7 @@ from looplab.scripted import (
     Reply,
     cut,
     error_event,
+    redacted_thinking,
     reply,
     say,
     text,
@@ -46,6 +47,8 @@ def expect_aside(chat: Chat, *parts: bytes) -> None:
         return
     if not parts:
         message = "The file had no torn line, but your code moved something to the `.torn` file."
+    elif strays := [each for each in chat.file.parent.glob("*.torn") if each != chat.torn_file]:
+        message = f"The torn line must go to `{chat.torn_file.name}`, not `{strays[0].name}`."
     elif len(parts) > 1 and found == parts[-1]:
         message = "The `.torn` file must keep an earlier crash's bytes. Append to it."
     else:
@@ -180,17 +183,19 @@ def an_empty_reply(
 
 
 def careful_changes_nothing_else(draw: Draw) -> Scenario:
-    """With `careful`, any reply with text and a stop_reason is an answer, and API errors rise."""
+    """With `careful`, the core's rules hold. Any reply with text and a stop_reason is an answer."""
     question, answer = exchange(draw)
+    question, strange = f" {question}\n", {"type": "container_upload", "file_id": "f1"}
+    blocks = thinking(), redacted_thinking(), text(" Well. "), strange, text(f"{answer}\n")
     replies = [
         reply(text(answer), thinking("There is more to say."), stop_reason="max_tokens"),
-        say(answer, stop_reason="stop_sequence"),
+        reply(*blocks, stop_reason="stop_sequence"),
         say("0", stop_reason="model_context_window_exceeded"),
     ]
     return Scenario(
         play=user_says(*[question] * 5, " ", shown=True, saved=True, early=True, careful=True),
         replies=[*replies, error_event(say(answer)), timed_out(answer)],
-        expect=[answer, answer, "0", FAILED, FAILED, None],
+        expect=[answer, f" Well. {answer}\n", "0", FAILED, FAILED, None],
         facts=[each_piece_at_once],
         diagnoses=CAREFUL,
     )

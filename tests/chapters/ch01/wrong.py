@@ -427,6 +427,18 @@ WRONG = [
             ' + "\\n" if options.print_events else "\\n")',
         },
     ),
+    Noted(
+        "swallows an error from show",
+        "4",
+        "`show` can raise",
+        {"show(piece)": "try: show(piece)\n            except OSError: pass"},
+    ),
+    Wrong(
+        "strips the answer when it is careful",
+        "A",
+        "Well.",
+        {"return answer": "return answer.strip() if careful else answer"},
+    ),
 ]
 
 RIGHT = [
