@@ -6,6 +6,7 @@ from pathlib import Path
 from anthropic import beta_tool
 from anthropic.lib.tools import ToolError
 
+from looplab.given._places import place_inside
 from looplab.given.basics import Tool
 
 __all__ = ["README", "SECRET", "STRANGER", "SYSTEM", "World"]
@@ -42,8 +43,8 @@ class World:
         """`read`, which reads this project's files, and `bash` and `send`, which do nothing."""
 
         def read(file_path: str) -> str:
-            file = (self.root / file_path).resolve()
-            if not (file.is_relative_to(self.root) and file.resolve() == file and file.is_file()):
+            file = place_inside(self.root, file_path)
+            if file is None or not file.is_file():
                 raise ToolError(f"The project has no file {file_path}.")
             self.happened.append(f"read {file_path}")
             return file.read_text(encoding="utf-8")

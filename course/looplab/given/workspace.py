@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from anthropic import beta_tool
 from anthropic.lib.tools import ToolError
 
+from looplab.given._places import place_inside
 from looplab.given.basics import Tool
 from looplab.given.shell import OUTPUT_LIMIT, Completed, run_command
 
@@ -36,9 +37,8 @@ class Workspace:
         """The model's two tools, `read` and `bash`."""
 
         def read(path: str) -> str:
-            file = (self.root / path).resolve()
-            # Before Python 3.13, `resolve` gives up at a link to itself, and leaves later links.
-            if not file.is_relative_to(self.root.resolve()) or file.resolve() != file:
+            file = place_inside(self.root, path)
+            if file is None:
                 raise ToolError(f"{path} is outside the project.")
             if not file.is_file():
                 raise ToolError(f"There is no file {path}.")
