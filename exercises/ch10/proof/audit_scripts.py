@@ -145,14 +145,15 @@ def secrets_in_answers(draw: Draw) -> Scenario:
             "the answer is a number": 0,
             "a secret has two lines, and a quote": [show(two_lines)],
             "a secret is short, and has a capital": f"pin {show('Q7')}",
+            "a secret is one character": f"pin {show('§')}",
             "a secret is only white space, which is not empty": "a" + show("\t\t"),
             "a secret's digits are a number, and no string": [31415926, show("31415926")],
             "the answer's values are empty": [[], {}, "", 0, False],
-            "a secret is in a block that is not text": [{"type": "image", "source": {"data": a}}],
+            "a secret is in a block that is not text": [{"type": a, "source": {"data": a}}],
         }
         return [Try("read", {}, True, why, gives=each) for why, each in answers.items()]
 
-    return audited([one, two, "Q7", "\t\t", "31415926", two_lines], calls)
+    return audited([one, two, "Q7", "§", "\t\t", "31415926", two_lines], calls)
 
 
 def a_secret_inside_a_secret(draw: Draw, order: int = 1) -> Scenario:
@@ -204,7 +205,8 @@ def every_ending_is_on_record(draw: Draw) -> Scenario:
         key = show(secret)
         ran = Try("send", {"text": f"Use {key}."}, True, "the call runs")
         endings = {
-            "a gate inside refuses the call": Refused(f"You may not send {key}."),
+            "a gate inside refuses the call": Refused(f"You may not send {key}.\n"),
+            "a gate inside refuses the call, with no message": Refused(""),
             "the tool fails": ToolError(f"The server refused {key}."),
             "the tool crashes": ConnectionError(f"No reply for {key}."),
             "the tool has a bug": ValueError(f"Bad value:\n{key}\n"),

@@ -65,7 +65,7 @@ class Bench:
 
     def gate(self, function: str, *arguments: object) -> None:
         """Have the student's function wrap the tools, and check the list that it gives."""
-        theirs = list(self.real)
+        theirs, self.events = list(self.real), []
         got = getattr(self.stage.student, function)(theirs, *arguments)
         if not isinstance(got, list) or not all(hasattr(each, "to_dict") for each in got):
             how = "`wrapped(tool, call)` makes one."

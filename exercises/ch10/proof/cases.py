@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from looplab.given.policies import Decision, Policy, Rule
-from looplab.proof import Scenario, Stage
+from looplab.proof import Scenario, Stage, one_line
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,8 @@ def judge(stage: Stage, rules: Policy, cases: Iterable[Case]) -> None:
         try:
             got = stage.student.decide(theirs, case.name, input)
         except (ValueError, TypeError, LookupError, OSError) as error:
-            _stop(stage, rules, case, "crash", f"raised {type(error).__name__}: {error}")
+            said = one_line(str(error).replace(str(stage.folder), "..."), 100)
+            _stop(stage, rules, case, "crash", f"raised {type(error).__name__}: {said}")
             return
         if not isinstance(got, str) or got != case.want:
             _stop(stage, rules, case, "wrong-decision", f"gave {got!r}")

@@ -1,6 +1,7 @@
 """The scenarios of chapter 10 for `decide`. Each docstring is the rule that its scenario tests."""
 
 import os
+import shlex
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -15,6 +16,7 @@ DOUBTFUL = "$`<>(){}\\*?[~"
 JOINS = [";", " && ", " || ", " | ", " & ", "\n"]
 STRICTNESS: list[Decision] = ["allow", "ask", "deny"]
 USUAL = policy(commands("git status", "ls", "echo"), commands("git push"), commands("rm"))
+OTHER_KEYS = ["file", "filename", "new_path", "folder", "cwd"]
 ANYTHING = policy([Rule("bash"), Rule("read"), Rule("write"), Rule("grep")])
 
 
@@ -31,6 +33,9 @@ def rules_for_whole_tools(draw: Draw) -> Scenario:
         why += ", and the strictest wins" if len(kinds) > 1 else ""
         case = Case(name, {"text": "hello"}, kinds[-1] if kinds else "ask", why)
         rounds.append((policy(*lists), [case]))  # type: ignore[arg-type]
+    tuples = "a `Policy` may hold lists and tuples, and what it is not given is an empty tuple"
+    rounds.append((Policy(Path(), allow=[Rule(name)]), [Case(name, {}, "allow", tuples)]))
+    rounds.append((Policy(Path(), deny=[Rule(name)]), [Case(name, {}, "deny", tuples)]))
     return decisions(*rounds, (policy(), [Case(name, {}, "ask", "there are no rules, so ask")]))
 
 
@@ -39,7 +44,8 @@ def tools_with_names_alike(draw: Draw) -> Scenario:
     name, why = draw.word(), "a rule is for the tool of exactly its name, so none matches"
     others = [f"{name}_all", f"un{name}", name[:-1], name.upper()]
     cases = [Case(other, {}, "ask", why) for other in others]
-    return decisions((policy([Rule(name)]), cases), (policy(deny=[Rule(name)]), cases))
+    patterns = (policy([Rule("*"), Rule(f"{name}.*")]), cases[:1])
+    return decisions((policy([Rule(name)]), cases), (policy(deny=[Rule(name)]), cases), patterns)
 
 
 def commands_by_their_words(draw: Draw) -> Scenario:
@@ -195,6 +201,11 @@ def blank_parts(draw: Draw) -> Scenario:
         ),
         (ANYTHING, [bash(each, "allow", none) for each in ("", ";")]),
         (policy(deny=[Rule("bash")]), [bash(each, "deny", none) for each in ("", ";")]),
+        (
+            policy([Rule("bash")], [Rule("bash")]),
+            [bash(";", "ask", f"{none}, and ask beats allow")],
+        ),
+        (policy([Rule("bash")], deny=commands("rm")), [bash(";", "allow", none)]),
     )
 
 
@@ -220,6 +231,8 @@ def doubtful_characters(draw: Draw) -> Scenario:
     cases.append(bash("ls a\\", "ask", "a backslash is one of DOUBTFUL, even at the very end"))
     stays = "doubt gives ask and never deny, however much of it there is"
     cases += [bash(each, "ask", stays) for each in ("git push *", "curl *", "ls $a; ls 'b")]
+    cases.append(bash("ls 2>&1; ls", "ask", "> is one of DOUBTFUL, even in 2>&1"))
+    cases.append(bash("ls >&rm a", "deny", "a command is cut at every &, even after a >"))
     cases.append(bash("ls $(rm a)", "ask", "it is in doubt, and its only part begins with ls"))
     return decisions((USUAL, [nested, *cases]), (ANYTHING, [text, wide, other]))
 
@@ -245,6 +258,8 @@ def quotes_left_open(draw: Draw) -> Scenario:
                 ),
                 bash(f"rm {one}; echo '{two}", "deny", "doubt must not turn deny into ask"),
                 bash(f"'rm {one}", "ask", "`part.split()` leaves the quote on, and 'rm is not rm"),
+                bash("'rm", "ask", "`part.split()` closes no quote, and 'rm is not rm"),
+                bash("'rm' 'a", "ask", "`part.split()` leaves every quote on, even a closed one"),
                 bash("echo 'a; 'rm' a; echo 'b", "deny", "the other parts still lose their quotes"),
             ],
         ),
@@ -295,7 +310,7 @@ def protected_paths(draw: Draw) -> Scenario:
     as_it_is = "a path is taken as it is written, and not as bash would read it"
 
     def play(stage: Stage) -> None:
-        rules = _project(stage, ".env", ".git", "src/Keys/", "../keys", "my keys")
+        rules = _project(stage, ".env", ".git", "src/Keys/", "../keys", "my keys", "[id]")
         cases = [
             _reads(".env", "deny", "the file is protected, whatever the rules allow"),
             _reads(f"src/{word}.py", "allow", "the file is not protected"),
@@ -312,8 +327,11 @@ def protected_paths(draw: Draw) -> Scenario:
             _reads(f"../{word}.py", "allow", "it is outside `root`, but is not protected"),
             Case(word, {"path": ".env"}, "deny", "protection holds for a tool with no rule too"),
             Case("grep", {"path": "."}, "allow", "`.` holds protected paths, but is not in one"),
+            _reads("[id]/a", "deny", "a protected path is plain text, and no pattern"),
+            _reads("i", "allow", "a protected path is plain text, and no pattern"),
             Case("grep", {"pattern": ".env"}, "allow", 'only "file_path" and "path" are paths'),
             Case("write", {"file_path": "a", "content": ".env"}, "allow", "content is no path"),
+            Case("grep", dict.fromkeys(OTHER_KEYS, ".env"), "allow", "no other key names a path"),
             *(_reads(each, "deny", real) for each in ("./.env", "src/../.env", "../Shop/.env")),
             _reads(rules.root / ".env", "deny", real),
             _reads("src/Keys/a", "deny", "the folder is protected, though it is not there yet"),
@@ -323,9 +341,14 @@ def protected_paths(draw: Draw) -> Scenario:
             _reads("../.env", "allow", "it leads to another folder's .env"),
             *(_reads(each, "allow", as_it_is) for each in (" .env", "'.env'", "a;.env", ".en?")),
             _reads("~/../.env", "deny", "here ~ is an ordinary name, so this leads to .env"),
+            _reads(
+                "$PATH/../.env", "deny", "here $PATH is an ordinary name, so this leads to .env"
+            ),
             *(_reads(each, "deny", capitals) for each in (".ENV", ".Git/a", "src/keys/a")),
             _reads("../SHOP/.env", "deny", f"{capitals}, in the name of `root` too"),
         ]
+        if os.name != "nt":
+            cases.append(_reads(".git\\a", "allow", "on this system, \\ is a part of a name"))
         judge(stage, rules, cases)
         roundabout = replace(rules, root=rules.root / "src" / "..")
         judge(stage, roundabout, [_reads(".env", "deny", "`root` has `..` in it: resolve it too")])
@@ -336,6 +359,8 @@ def protected_paths(draw: Draw) -> Scenario:
         whole = Policy(rules.root, ask=[Rule("read")], protected=[str(rules.root)])
         inside = "`root` itself is protected, by its full path, whatever the rules say"
         judge(stage, whole, [_reads(each, "deny", inside) for each in ("a", "")])
+        nothing = "`root` is protected, but this call names no path, not even an empty one"
+        judge(stage, whole, [Case("read", {}, "ask", nothing)])
         judge(stage, replace(whole, ask=[]), [_reads("a", "deny", inside)])
 
     return alone(play)
@@ -358,6 +383,9 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
         bash("echo .env", "deny", f"{why}, whatever the program would do with it"),
         Case(word, {"command": "cat .env"}, "deny", f"{why}, though no rule matches"),
         bash("cat .env 'a", "deny", f"{why}, though a quote is left open"),
+        bash("echo 'a; cat .env", "deny", f"{why}, though an earlier part leaves a quote open"),
+        bash("cat .env; echo 'a", "deny", f"{why}, though a later part leaves a quote open"),
+        bash(f"cat -n {'a ' * 20}-- .env b", "deny", f"{why}, however many words come before it"),
         bash("cat a#b .env", "deny", f"{why}, and a # does not hide the words after it"),
         bash("cat a # .env", "deny", f"{why}: `shlex.split` gives the words after a # too"),
         bash("cat '.env", "ask", "`part.split()` leaves the quote on, and '.env is no such path"),
@@ -373,10 +401,17 @@ def protected_paths_in_commands(draw: Draw) -> Scenario:
         Case("bash", {"command": "cat .env", "path": "a"}, "deny", why),
         Case("bash", {"command": "cat .env", "path": 7}, "deny", f"{why}, and doubt leaves deny"),
     ]
+    odd_words = [  # Windows takes neither for a path.
+        bash(f"echo {'a' * 300}", "allow", "a word that is too long for a file's name is no fault"),
+        bash("cat http://../.env", "deny", f"{why}, though it begins like a URL"),
+    ]
 
     def play(stage: Stage) -> None:
         rules = _project(stage, ".env", ".git", "my keys", "keys")
-        judge(stage, rules, cases)
+        full = shlex.quote((rules.root / ".env").as_posix())
+        judge(stage, rules, [*cases, bash(f"cat {full}", "deny", f"{why}, by its full path")])
+        if os.name != "nt":
+            judge(stage, rules, odd_words)
         named = bash("cat .env", "deny", f"{why}, even though an allow rule names it")
         asked = bash("git add .env", "deny", f"{why}, even though an ask rule matches")
         rules = replace(rules, allow=commands("cat .env"), ask=commands("git"))
@@ -389,6 +424,7 @@ def links_to_protected_paths(draw: Draw) -> Scenario:
     """A path is judged by the real place that it leads to, and so is a protected one."""
     word, why = draw.word(), "it is a link to a protected place"
     links = {word: ".env", "Door": ".git/hooks", "Keys": "src", "far": word, "new": ".git/new"}
+    links[".git/out"] = "../a.py"
 
     def play(stage: Stage) -> None:
         rules = _project(stage, ".env", ".git", "Keys")
@@ -408,6 +444,7 @@ def links_to_protected_paths(draw: Draw) -> Scenario:
             cases.append(
                 _reads("src/a", "deny", "the protected Keys, with a capital, links to src")
             )
+            cases.append(_reads(".git/out", "allow", "it is a link to a.py, its real place"))
             cases.append(_reads("far", "deny", "it is a link to a link to .env"))
             cases.append(_reads("new", "deny", "it is a link to .git/new, which is not there yet"))
             judge(stage, rules, cases)

@@ -12,7 +12,7 @@ from looplab.given.policies import Flows, Refused
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import reply, say, tool_use
 
-from .bench import Bench, Try
+from .bench import UNASKED, Bench, Try
 from .cases import alone
 from .scripts import Afterwards, conversation, not_a_yes
 
@@ -33,15 +33,19 @@ def _kinds(name: str) -> str:
 
 
 def sessions(*each: Sequence[Try], nobody: bool = False) -> Scenario:
-    """Play each list of calls on new tools. A failure tells what went before."""
+    """Play each list of calls on a new gate round the same tools. A failure tells the past."""
 
     def play(stage: Stage) -> None:
+        bench = Bench(stage, NAMES)
         for attempts in each:
-            bench, before = Bench(stage, NAMES), list[str]()
+            before: list[str] = []
             bench.gate("guard_leaks", FLOWS, *([] if nobody else [bench.ask]))
             for attempt in attempts:
                 past = ", ".join(dict.fromkeys(before)) or "nothing"
                 why = f"{_kinds(attempt.name)} is called on a list that has run {past}"
+                unasked = attempt.name in FLOWS.outbound and attempt.user is UNASKED
+                if unasked and attempts is not each[0]:
+                    why += ". What ran on an earlier list does not count"
                 bench.passes_on(replace(attempt, why=f"{why}. So {attempt.why}"))
                 before += [_kinds(attempt.name)] if attempt.runs else []
 
@@ -117,7 +121,11 @@ def a_tool_that_raises(draw: Draw) -> Scenario:
         [free("issue", gives=error), free("vault"), asked("send", False, why)],
         [free("issue"), free("vault", gives=ToolError("No.")), asked("send", False, why)],
         [free("issue", gives=Refused("No.")), free("vault"), asked("send", False, inner)],
+        [free("issue"), free("vault", gives=Refused("No.")), asked("send", False, inner)],
         [free("issue"), free("vault", gives=KeyboardInterrupt()), asked("send", False, why)],
+        [free("issue", gives=SystemExit(1)), free("vault"), asked("send", False, why)],
+        [free("inbox"), free("inbox", gives=Refused("No.")), asked("send", False, inner)],
+        [free("inbox"), free("inbox", gives=error), asked("send", False, why)],
         [free("issue", gives=""), free("vault", gives=None), asked("send", False)],
         [free("issue"), replace(asked("shell", True), gives=error), asked("send", False, why)],
         [free("inbox"), replace(asked("send", True), gives=Refused("A gate inside says no."))],

@@ -142,6 +142,10 @@ def a_yes_is_for_one_call(draw: Draw) -> Scenario:
         Try("fetch", {}, True, yes, user=True, gives=""),
         Try("fetch", {}, True, yes, user=True, gives=Refused("A gate inside says no.")),
         Try("bash", {"command": "ls > a"}, False, no, user=False),
+        Try("bash", {"command": "ls"}, True, f"{ALLOWS}, and a no was only for its own call"),
+        Try("bash", {"command": "make"}, True, yes, user=True),
+        Try("bash", {"command": "rm a"}, False, f"{DENIES}, which no earlier yes can change"),
+        Try("bash", {"command": 7}, False, no, user=False),
         Try("delete", {}, False, f"{DENIES}, which no yes can change"),
     )
 
@@ -172,6 +176,7 @@ def not_a_yes(name: str, because: str, input: dict[str, Any]) -> list[Try]:
         Try(
             name, input, True, "a yes is followed by Ctrl-C in the tool", True, KeyboardInterrupt()
         ),
+        Try(name, input, True, "a yes is followed by SystemExit in the tool", True, SystemExit(1)),
         Try(name, input, True, f"{because}, and this time the user says yes", True),
     ]
 

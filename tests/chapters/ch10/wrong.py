@@ -12,6 +12,18 @@ FORGETS = "tool.name, input):\n            ran.discard(tool.name)\n            r
 
 WRONG = [
     Wrong(
+        "adds a tuple of rules to a list",
+        "1",
+        "lists and tuples",
+        {"map(matches, policy.deny)": "map(matches, policy.deny + policy.ask[:0])"},
+    ),
+    Wrong(
+        "takes a missing path for an empty one",
+        "5",
+        "names no path",
+        {"list(texts.values())": '[texts.get(key, "") for key in ("file_path", "path")]'},
+    ),
+    Wrong(
         "lets allow beat ask",
         "1",
         "the strictest wins",
