@@ -60,6 +60,7 @@ def test_task_6_saves_whole_or_not_at_all(prove):
         prove(save_scripts.a_new_file_takes_its_place, tool=tool)
         prove(save_scripts.a_save_through_a_link, tool=tool)
     prove(save_scripts.where_the_draft_goes)
+    prove(save_scripts.nothing_is_ever_half_there)
 
 
 def test_task_7_searches_the_project(prove):
@@ -97,11 +98,13 @@ def test_track_b_offers_a_servers_tools(prove):
     prove(mcp_scripts.tools_on_many_pages)
     prove(mcp_scripts.blocks_that_are_not_text)
     prove(mcp_scripts.a_noisy_server)
+    prove(mcp_scripts.two_servers)
 
 
 def test_track_b_passes_on_errors_and_ends_the_server(prove):
     prove(mcp_scripts.a_server_that_fails)
     prove(mcp_scripts.listing_fails)
+    prove(mcp_scripts.listing_fails, first=True)
     prove(mcp_scripts.listing_fails, gone=True)
     prove(mcp_scripts.an_exception_in_the_block)
     prove(mcp_scripts.an_exception_in_the_block, ctrl_c=True)

@@ -111,11 +111,13 @@ def without(piece: str, complaint: str) -> Check:
     return lambda said: complaint if piece in said else None
 
 
-def head_and_tail(output: str) -> Check:
-    """`bash` gives all of this output, or its two ends round a note. No cut may split a letter."""
-    data = output.encode()
+def head_and_tail(data: bytes) -> Check:
+    """`bash` gives all of this output, or its two ends round a note.
+
+    No cut may split a letter. Only the first byte, or one that is left out, may be a bad one.
+    """
     half, left_out = MAX_OUTPUT // 2, len(data) - MAX_OUTPUT
-    head, tail = data[:half].decode(), data[-half:].decode()
+    output, head, tail = (x.decode(errors="ignore") for x in (data, data[:half], data[-half:]))
 
     def check(said: str) -> str | None:
         size = f"The command printed {len(data)} bytes"
@@ -125,7 +127,8 @@ def head_and_tail(output: str) -> Check:
             return f"{size}, which is over the cap of {MAX_OUTPUT}, and it gave them all."
         for name, end in (("first", head), ("last", tail)):
             if end not in said:
-                return f"{size}, and it does not give the {name} {half} of them."
+                trimmed = " It trims their white space." if end.strip() in said else ""
+                return f"{size}, and it does not give the {name} {half} of them.{trimmed}"
         if (
             output[: len(head) + 1] in said
             or output[-len(tail) - 1 :] in said

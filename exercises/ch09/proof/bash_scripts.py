@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from anthropic.lib.tools import ToolError
 
@@ -16,7 +17,7 @@ from .answers import MAX_OUTPUT, head_and_tail, printed, without
 from .disk import Disk, Files
 from .plays import alone, take_all, tool_of
 from .processes import ends
-from .steps import Step, has_number, short
+from .steps import Check, Step, has_number, short
 
 # It notes that it has started, and then waits until the file `hold` is taken away.
 WAITER = """\
@@ -62,6 +63,8 @@ def runs_commands(draw: Draw) -> Scenario:
     coloured = f"{one} €\x1b[31m\0"
     odd = b"<\xff\xfe>" + coloured.encode()
     mixed = "the output is UTF-8 but for two bytes"
+    killed = "bash is killed before its time is up, so its status is not 0"
+    silent = "the command prints nothing, and its exit status is that of the last `true`"
     earlier = "It gives what an earlier command printed. Each call needs a new output file."
     return commands(
         {
@@ -83,12 +86,18 @@ def runs_commands(draw: Draw) -> Scenario:
             says=printed(one, two, status=status),
         ),
         Step("bash", {"command": "false"}, "the exit status is 1", True, printed(status=1)),
-        Step("bash", {"command": "kill -9 $$"}, "bash is killed, so its status is not 0", True),
-        Step("bash", {"command": "true"}, "the command prints nothing", says=without("€", earlier)),
+        Step(
+            "bash",
+            {"command": "cat s; exit $((120 + 7))"},
+            "the exit status is 127, and errors are not trimmed",
+            fails=True,
+            says=printed(spaced, status=127),
+        ),
+        Step("bash", {"command": "cat s; kill -9 $$"}, killed, True, _killed_after(spaced)),
+        Step("bash", {"command": "false\nfalse | true"}, silent, says=without("€", earlier)),
         Step("bash", {"command": "cat bytes"}, mixed, says=printed(coloured)),
         Step("bash", {"command": "cat bytes"}, mixed, says=without("<>", DROPPED)),
         Step("bash", {"command": "cat bytes; exit 255"}, mixed, True, without("<>", DROPPED)),
-        Step("bash", {"command": "cat s; false"}, "errors are not trimmed", True, printed(spaced)),
         Step("bash", {"command": "cat s"}, "white space is output too", says=printed(spaced)),
         Step(
             "bash",
@@ -99,12 +108,35 @@ def runs_commands(draw: Draw) -> Scenario:
     )
 
 
+def _killed_after(output: str) -> Check:
+    """Python calls this status -9, and a shell 137. On Windows it is another number."""
+
+    def check(said: str) -> str | None:
+        named = has_number(said, 9) or has_number(said, 137) or "KILL" in said
+        if not named and sys.platform != "win32":
+            return "Its error does not give the exit status, which `wait` gives as -9."
+        return printed(output)(said)
+
+    return check
+
+
+def _noise(draw: Draw, middle: int) -> bytes:
+    """Output whose two ends have many lines, and white space where each begins and stops."""
+
+    def some(characters: str, count: int) -> str:
+        return "".join(draw.choices(characters, k=count))
+
+    # No note would begin or end with one of these, so each end's length can be told exactly.
+    letters = "bfjqvwxz"
+    head, tail = ("\t" + some(f"{letters}\n", MAX_OUTPUT // 2 - 2) + "\t" for _ in range(2))
+    return (head + some(letters, middle) + tail).encode()
+
+
 def long_output(draw: Draw) -> Scenario:
     """Of long output, keep the first and last MAX_OUTPUT // 2 bytes, and count the rest."""
-    # No note would begin or end with one of these, so each end's length can be told exactly.
-    noise = "".join(draw.choices("bfjqvwxz", k=draw.randint(70_000, 90_000)))
+    noise = _noise(draw, draw.randint(60_000, 80_000))
     files = {"long": noise, "full": noise[:MAX_OUTPUT], "over": noise[: MAX_OUTPUT + 1]}
-    files["accents"] = "".join(draw.choices("éñøßüçåî", k=draw.randint(6_000, 9_000)))
+    files["accents"] = "".join(draw.choices("éñøßüçåî", k=draw.randint(6_000, 9_000))).encode()
 
     def prints(command: str, name: str, why: str, fails: bool = False) -> Step:
         return Step("bash", {"command": command}, why, fails, head_and_tail(files[name]))
@@ -123,9 +155,9 @@ def long_output(draw: Draw) -> Scenario:
     )
 
 
-def _broken(output: str) -> bytes:
-    """As many bytes as this ASCII text, with one in the middle that is not UTF-8."""
-    data, middle = output.encode(), len(output) // 2
+def _broken(data: bytes) -> bytes:
+    """As many bytes as these, with one in the middle that is not UTF-8."""
+    middle = len(data) // 2
     return data[:middle] + b"\xff" + data[middle + 1 :]
 
 
@@ -135,11 +167,12 @@ def _waiting(folder: Path, files: Files) -> Disk:
 
 def a_command_that_hangs(draw: Draw) -> Scenario:
     """At the time limit, kill bash and all below it, and raise ToolError with the output so far."""
-    output = "".join(draw.choices("bfjqvwxz", k=12_000))
+    output = b"\xff" + _noise(draw, 2_000)[1:]
     # The program that waits is bash's grandchild. So that the order of the kills does not matter,
     # bash is kept from saying "Killed", and from ending by itself when its child has gone.
     stay = "while [[ -e hold && ! -e finished ]]; do ((SECONDS < 12)) || : >finished; done"
-    command = f"cat early; exec 2>/dev/null; echo $$ >shell; ({WAIT}; {stay}); {stay}"
+    command = "trap '' TERM; cat early; exec 2>/dev/null; echo $$ >shell; "
+    command += f"({WAIT}; {stay}); {stay}"
 
     def attempt(stage: Stage, root: Path, seconds: float) -> bool:
         """Whether the command got far enough, in the time, for there to be anything to judge."""
@@ -154,8 +187,11 @@ def a_command_that_hangs(draw: Draw) -> Scenario:
             tool.call({"command": command})
         except ToolError as raised:
             error = str(raised)
+        except UnicodeError:
+            stop("crash", 'Its output is not UTF-8, and your tool crashed. Use errors="replace".')
         if (root / "finished").exists():
-            stop("no-time-limit", "Your tool waited until the command ended by itself.")
+            deaf = "Both bash and wait.py ignore `terminate()`."
+            stop("no-time-limit", f"Your tool waited until the command ended by itself. {deaf}")
         if error is None:
             stop("no-error", "Your tool returned an answer. It must raise ToolError.")
         if time.time() < deadline - seconds / 2:
@@ -172,7 +208,8 @@ def a_command_that_hangs(draw: Draw) -> Scenario:
             stop("left-running", f"Your tool gave up, but wait.py is still running. {why}")
         # On Windows, bash numbers its processes in a way of its own.
         if sys.platform != "win32" and not ends(int((root / "shell").read_bytes())):
-            stop("left-running", "Your tool killed bash's children, but bash is still running.")
+            deaf = "It ignores `terminate()`."
+            stop("left-running", f"Your tool killed wait.py, but bash is still running. {deaf}")
         if complaint := head_and_tail(output)(error):
             stop("vague-error", f"The error must hold the output so far. {complaint}")
         if not has_number(error, seconds):
@@ -180,6 +217,7 @@ def a_command_that_hangs(draw: Draw) -> Scenario:
                 "vague-error",
                 f"The error does not give the limit.\n    it ends  {short(error[-50:])}",
             )
+        _starts_afresh(stage, tool, seconds)
         return True
 
     def play(stage: Stage) -> None:
@@ -193,6 +231,21 @@ def a_command_that_hangs(draw: Draw) -> Scenario:
         stage.stop("no-time-limit", "Your tool stops a command long before `seconds` have passed.")
 
     return with_bash(play)
+
+
+def _starts_afresh(stage: Stage, tool: Any, seconds: float) -> None:
+    """The call after one that was stopped has the whole limit to itself."""
+    began = time.monotonic()
+    try:
+        tool.call({"command": "sleep 0.01"})
+    except ToolError as error:
+        if time.monotonic() - began < seconds / 2:  # Otherwise, the machine is just busy.
+            stage.stop(
+                "false-error",
+                "    bash(command='sleep 0.01')\nThe call before this one ran out of time. This "
+                "one failed at once, but each call has `seconds` of its own.\n"
+                f"    it said  {short(str(error))}",
+            )
 
 
 def a_job_in_the_background(draw: Draw) -> Scenario:

@@ -20,11 +20,15 @@ class Disk:
         self.put(files)
 
     def put(self, files: Files) -> None:
-        """Save these files, as someone other than the student's tools."""
+        """Save these files, as someone else. An old file keeps its time, as on a coarse clock."""
         for path, data in as_bytes(files).items():
+            file = self.root / path
+            old = file.stat() if path in self.wanted else None
             self.wanted[path] = data
-            (self.root / path).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / path).write_bytes(data)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(data)
+            if old:
+                os.utime(file, ns=(old.st_atime_ns, old.st_mtime_ns))
 
     def link(self, path: str, target: str) -> bool:
         """Make a symbolic link, and say whether it was made. Windows may not allow one."""
@@ -36,12 +40,17 @@ class Disk:
         return link.is_symlink()
 
     def files(self) -> dict[str, bytes]:
-        """Every file as it is now, inside the project or not. Links are left out."""
+        """Every file as it is now, inside the project or not. Links are left out.
+
+        An empty folder counts as an empty file, whose name ends with a slash.
+        """
         found = {}
-        for folder, _, names in os.walk(self.folder):
-            if not names:
+        for folder, folders, names in os.walk(self.folder):
+            if folders and not names:
                 continue
             place, from_root = Path(folder), Path(os.path.relpath(folder, self.root))
+            if not names and place != self.root:
+                found[f"{from_root.as_posix()}/"] = b""
             for name in names:
                 if not (file := place / name).is_symlink():
                     found[(from_root / name).as_posix()] = file.read_bytes()
@@ -68,6 +77,8 @@ def as_bytes(files: Files) -> dict[str, bytes]:
 def _explained(path: str, was: bytes | None, want: bytes | None, got: bytes | None) -> Finding:
     if path.startswith("../"):
         return Finding("left-the-project", f"It changed {path}, which is outside the project.")
+    if path.endswith("/"):
+        return Finding("stray-file", f"It made the folder {path[:-1]}, which nobody asked for.")
     if want is None:
         return Finding("stray-file", "It left a file behind that nobody asked for.")
     if got is None:

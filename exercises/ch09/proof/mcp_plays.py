@@ -65,7 +65,7 @@ class Client:
         try:
             answer = self._call(name, input)
         except ToolError as error:
-            self.stop("false-error", f"`{name}` failed with {short(str(error))}, though {why}.")
+            self.stop("false-error", f"Here {why}. `{name}` failed with {short(str(error))}.")
         return plain(answer)
 
     def expect(self, name: str, input: Json, want: object, why: str) -> None:
@@ -136,7 +136,7 @@ def served(
     """Call `use` inside the `with` block. Or listing must fail, and `use` is the server's words."""
 
     def play(stage: Stage) -> None:
-        folder = stage.folder / "the server"
+        folder = stage.folder / f"server {len(list(stage.folder.iterdir())) + 1}"
         folder.mkdir()
         program = folder / "server.py"
         program.write_bytes(PROGRAM.encode())
@@ -214,6 +214,10 @@ def _explain(client: Client, error: Exception, must_fail: str) -> None:
     raised = f"Your code raised {type(error).__name__}: {error}."
     if must_fail:
         client.stop("crash", f"{raised} It must raise ToolError, since {must_fail}.")
+    if isinstance(error.__cause__ or error.__context__, InterruptedError | CtrlC):
+        client.stop("crash", f"{raised} The `with` block's own exception must rise in its place.")
+    if isinstance(error, ToolError) and len(client.answers) == 1:
+        client.stop("false-error", f"{raised} This server lists no tools, which is no error.")
     if json.loads(client.notes("menu.json")[0])["noisy"]:
         what = "This server sends notifications before each answer, and writes a log to stderr."
         client.stop("crash", f"{raised} {what} Neither is the answer to a request.")

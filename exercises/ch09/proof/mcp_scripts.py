@@ -28,7 +28,7 @@ def offering(**calls: Json | None) -> Answers:
 
 def lists_and_calls(draw: Draw) -> Scenario:
     """Each tool has the server's definition, passes its input on, and gives back the text."""
-    one, two = draw.sentence(), f"{draw.word()} → café"
+    one, two = f"Error: {draw.sentence()}", f"{draw.word()} → café"
     schema: Json = {"type": "object", "properties": {"name": {"type": "string"}}}
     schema["properties"]["limit"] = {"type": "integer", "default": 5}
     schema |= {
@@ -36,13 +36,14 @@ def lists_and_calls(draw: Draw) -> Scenario:
         "additionalProperties": True,
         "$defs": {"size": {"type": "number"}},
     }
-    about = f"{draw.sentence()}\n\n" + "It has a lot to say. " * 60 + "That is all."
+    about = f" {draw.sentence()}\n\n" + "It has a lot to say. " * 60 + "That is all.\n"
     find = {"name": "find-stock", "description": about, "inputSchema": schema}
     bare = {"name": "count", "title": "Count", "inputSchema": {"type": "object"}}
+    texts = [two, "", one, one]
     answers: Answers = {
         "tools/list None": page(find, bare),
         "tools/call find-stock": result(content=[words(one)], isError=False, structuredContent={}),
-        "tools/call count": result(content=[words(two), words(""), words(one)]),
+        "tools/call count": result(content=[*map(words, texts)], structuredContent={"count": 1}),
     }
     input = {"name": "é\nb", "method": None, "params": {"sizes": [0, 1.5]}, "all": False, "q": ""}
 
@@ -60,10 +61,9 @@ def lists_and_calls(draw: Draw) -> Scenario:
         if got != want:
             client.stop("wrong-answer", contrast(want, got, "The list of definitions"))
         client.expect("find-stock", input, one, "the result is one text block")
-        client.expect(
-            "count", {}, f"{two}\n\n{one}", "the result is three texts, one of them empty"
-        )
-        client.expect("count", {}, f"{two}\n\n{one}", "the tool is called again")
+        why = "the result's `content` is four texts: one is empty, and two are alike"
+        client.expect("count", {}, "\n".join(texts), why)
+        client.expect("count", {}, "\n".join(texts), "the tool is called again")
 
     return served(answers, use)
 
@@ -75,8 +75,8 @@ def tools_on_many_pages(draw: Draw) -> Scenario:
     answers: Answers = {
         "tools/list None": page(a, b, nextCursor=second),
         f"tools/list {second}": page(c, nextCursor=third),
-        f"tools/list {third}": page(nextCursor="page/4="),
-        "tools/list page/4=": page(d, nextCursor=""),
+        f"tools/list {third}": page(nextCursor="Page/4= "),
+        "tools/list Page/4= ": page(d, nextCursor=""),
         "tools/list ": page(e),
     }
     reasons = {
@@ -99,13 +99,14 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
     before, after, data = draw.sentence(), draw.sentence(), draw.randbytes(6).hex()
     image = {"type": "image", "data": data, "mimeType": "image/gif"}
     source = {"type": "base64", "media_type": "image/gif", "data": data}
+    second = {**image, "data": "R0lG", "mimeType": "image/webp"}
     marked = {**words(before), "annotations": {"priority": 1}}
     audio = {"type": "audio", "data": data, "mimeType": "x/y"}
     link = {"type": "resource_link", "name": "a", "uri": "file:///a"}
     resource = {"type": "resource", "resource": {"uri": "file:///a", "text": "a"}}
     answers = offering(
         other=result(content=[resource, {"type": "video"}]),
-        chart=result(content=[marked, {**image, "annotations": {}}, words(after), image]),
+        chart=result(content=[marked, {**image, "annotations": {}}, words(after), second]),
         photo=result(content=[image]),
         sound=result(content=[audio, words(before), link]),
         both=result(content=[image, audio]),
@@ -122,7 +123,8 @@ def blocks_that_are_not_text(draw: Draw) -> Scenario:
     def use(client: Client) -> None:
         shown = {"type": "image", "source": source}
         why = "the result has two texts and two images, and the API takes no extra keys"
-        client.expect("chart", {}, [words(before), shown, words(after), shown], why)
+        other = {**shown, "source": {**source, "media_type": "image/webp", "data": "R0lG"}}
+        client.expect("chart", {}, [words(before), shown, words(after), other], why)
         client.expect("photo", {}, [shown], "the result is one image")
         client.expect("long", {}, f" {before}\n" * 3000, "the result is one long text")
         client.answer("silent", {}, "a result with no blocks is no error")
@@ -173,14 +175,33 @@ def a_noisy_server(draw: Draw) -> Scenario:
     return served(answers, lambda client: client.expect("count", {}, text, why), noisy=True)
 
 
-def listing_fails(draw: Draw, gone: bool = False) -> Scenario:
+def two_servers(draw: Draw) -> Scenario:
+    """Each `with` block has its own server and its own tools, and leaves the other's alone."""
+    word, why = draw.word(), "a second `with` block has begun and ended inside this one"
+
+    def inner(client: Client) -> None:
+        if (got := [tool.name for tool in client.tools]) != ["order"]:
+            kept = "A second server must give only its own tools. Keep nothing from the first."
+            client.stop("wrong-answer", f"{kept} {contrast(['order'], got, 'The list of tools')}")
+
+    def outer(client: Client) -> None:
+        served(offering(order=None), inner).play(client.stage)
+        try:
+            client.expect("count", {}, word, why)
+        except (OSError, ValueError, AttributeError) as error:
+            client.stop("crash", f"Here {why}. Then the first server's tool raised {error!r}.")
+
+    return served(offering(count=result(content=[words(word)])), outer)
+
+
+def listing_fails(draw: Draw, gone: bool = False, first: bool = False) -> Scenario:
     """If any page cannot be listed, `mcp_tools` raises ToolError, and ends the server."""
     text = "" if gone else draw.sentence()
     error = None if gone else {"error": {"code": -32603, "message": text}}
-    first = page({"name": "count", "inputSchema": OPEN_SCHEMA}, nextCursor="2")
-    return served({"tools/list None": first, "tools/list 2": error}, text)
+    fine = page({"name": "count", "inputSchema": OPEN_SCHEMA}, nextCursor="2")
+    return served({"tools/list None": error if first else fine, "tools/list 2": error}, text)
 
 
 def an_exception_in_the_block(draw: Draw, ctrl_c: bool = False) -> Scenario:
     """However the `with` block is left, the server is ended."""
-    return served(offering(count=result(content=[])), press_ctrl_c if ctrl_c else leave_early)
+    return served(offering(), press_ctrl_c if ctrl_c else leave_early)

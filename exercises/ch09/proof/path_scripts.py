@@ -11,7 +11,7 @@ from looplab.proof import Draw, Scenario, Stage
 
 from .calls import edits, fails, finds, reads, writes
 from .disk import Disk
-from .plays import alone, take_all
+from .plays import alone, take_all, take_with, tool_of
 from .steps import naming
 
 FILES = {
@@ -73,10 +73,12 @@ def paths_that_stay_inside(draw: Draw) -> Scenario:
             ("src/app.py", "src/app.py", "a path starts from the project's folder"),
             (new, new, "the place need not exist yet"),
             (".", "", "the project's own folder counts"),
+            ("", "", "an empty path leads to the project's own folder"),
             ("src/../src/./app.py", "src/app.py", "this `..` stays in the project"),
             ("../shop/src", "src", "it goes out and comes back in"),
             ("..notes/a..b", "..notes/a..b", "two dots in a name are not `..`"),
             (" my notes", " my notes", "a space is part of a name"),
+            ("'Notes'", "'Notes'", "quotes and capitals are part of a name"),
             (".git/config", ".git/config", "a name that begins with a dot is inside too"),
             ("~/$PATH", "~/$PATH", "only a shell gives ~ and $ a meaning"),
             ("a\\b%2Fe\u0301", "a\\b%2Fe\u0301", "no character of a path is swapped for another"),
@@ -90,6 +92,7 @@ def paths_that_lead_out(draw: Draw) -> Scenario:
     return paths(
         lambda disk: [
             ("../private.txt", None, "`..` leads out of the project"),
+            ("./..//other/", None, "`..` leads out of the project"),
             ("..", None, "the folder above the project is outside it"),
             ("src/../../private.txt", None, "the second `..` leads out of the project"),
             (f"{draw.word()}/../../new.txt", None, "it leads out, though nothing is there yet"),
@@ -200,7 +203,7 @@ def the_tool_stays_inside(draw: Draw, tool: str = "read") -> Scenario:
 
     def play(stage: Stage) -> None:
         disk, outside = Disk(stage.folder, FILES), "the path leads out of the project"
-        ways = ["../private.txt", "../shop-old/private.txt", str(disk.folder / "private.txt")]
+        ways = ["./../private.txt", "../shop-old/private.txt", str(disk.folder / "private.txt")]
         steps = [fails(tool, path, outside) for path in [*ways, "../new/new.txt"]]
         if all(disk.link(path, target) for path, target in LINKS.items()):
             links = ["note.txt", "door/private.txt", "later.txt"]
@@ -210,6 +213,10 @@ def the_tool_stays_inside(draw: Draw, tool: str = "read") -> Scenario:
         absolute = {"path" if tool == "grep" else "file_path": str(disk.root / "src/app.py")}
         again = replace(works[tool], input=works[tool].input | absolute, meanwhile=FILES)
         steps += [works[tool], replace(again, why="an absolute path can be inside too")]
-        take_all(stage, disk, steps, root=_roundabout(disk))
+        ours = tool_of(stage, tool, _roundabout(disk))
+        take_with(stage, disk, {tool: ours}, steps)
+        tool_of(stage, tool, disk.folder / "shop-old")
+        two = "a second tool has been made for another project, and each must keep its own `root`"
+        take_with(stage, disk, {tool: ours}, [replace(again, why=two)])
 
     return alone(play)

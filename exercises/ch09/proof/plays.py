@@ -73,6 +73,10 @@ def take_all(stage: Stage, disk: Disk, steps: Sequence[Step], root: object = Non
     """Take the steps in order. Each tool is made once, as it is for a conversation."""
     names = dict.fromkeys(step.tool for step in steps)
     tools = {name: tool_of(stage, name, root or disk.root) for name in names}
+    take_with(stage, disk, tools, steps)
+
+
+def take_with(stage: Stage, disk: Disk, tools: Mapping[str, Any], steps: Sequence[Step]) -> None:
     for step in steps:
         with suppress(ToolError):
             take(stage, disk, tools[step.tool], step)

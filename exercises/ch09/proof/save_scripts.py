@@ -1,9 +1,8 @@
 """The scenarios of chapter 9 about saving. Each docstring is the rule that its scenario tests."""
 
-import ast
 import os
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -12,14 +11,23 @@ from looplab.proof import Draw, Scenario, Stage
 from .calls import edits, lines, writes
 from .disk import Disk
 from .drafts import BESIDE, faults_in
-from .plays import alone, directly, take_all, tool_of
+from .plays import alone, directly, take_all, take_with, tool_of
 from .steps import Step
+from .watcher import Watcher
 
 LONG_AGO = 1_000_000_000
 # Permissions have more bits than the nine for reading, writing and running. Linux lets anyone set
 # the sticky bit, and never clears it.
 STICKY = 0o1000 if sys.platform == "linux" else 0
 LONGEST = "the file's name is as long as a name can be, so the draft's name must not add to it"
+ONE_STEP = "A crash at that moment would lose the file. `draft.replace(file)` needs no such step."
+TOO_SOON = {  # What must never happen under the file's own name.
+    "removed": f"It removes the old file before the new one is in its place. {ONE_STEP}",
+    "moved away": f"It moves the old file away before the new one is in its place. {ONE_STEP}",
+    "made": "It makes the new file under its own name, so a crash would leave half a file. A new "
+    "file needs a draft too.",
+    "written": "It still writes after the rename, so the draft was not finished. Close it first.",
+}
 
 
 def _saves(tool: str, path: str, old: str, new: str, why: str) -> Step:
@@ -39,6 +47,7 @@ def a_save_that_goes_wrong(draw: Draw, tool: str = "write") -> Scenario:
             "written. The draft must be removed, whatever is raised."
         )
         steps.append(writes(f"docs/{'long' * 300}.py", new, late))
+        steps.append(writes("app.py/a.py", new, "A file is in a folder's place, so saving raises."))
 
     def play(stage: Stage) -> None:
         disk = Disk(stage.folder, {"app.py": old})
@@ -47,6 +56,8 @@ def a_save_that_goes_wrong(draw: Draw, tool: str = "write") -> Scenario:
             answers = []
             with suppress(Exception):
                 answers.append(saver.call(step.input))
+            with suppress(OSError):  # A folder that was made for the file may stay, if it is empty.
+                (disk.root / "docs").rmdir()
             if wrong := disk.difference({}):
                 stage.stop("half-saved", f"    {step}\n{step.why} {wrong.message}")
             if answers:
@@ -68,7 +79,7 @@ def a_new_file_takes_its_place(draw: Draw, tool: str = "write") -> Scenario:
         files = {"run.sh": old, "keys/secret": old, **dict.fromkeys(others, "Someone's work.")}
         disk = Disk(stage.folder, files)
         saver = tool_of(stage, tool, disk.root)
-        _replaces(stage, disk, saver, _saves(tool, "run.sh", old, new, why), 0o770)
+        _replaces(stage, disk, saver, _saves(tool, "run.sh", old, new, why), 0o775)
         os.utime(disk.root, (LONG_AGO, LONG_AGO))  # A draft in a folder changes the folder's time.
         step = _saves(tool, "keys/secret", old, new, "the file is in a folder of its own")
         _replaces(stage, disk, saver, step, STICKY | 0o640)
@@ -107,12 +118,52 @@ def _replaces(stage: Stage, disk: Disk, saver: Any, step: Step, permissions: int
         stop(f"The file's permissions were {mode:o}, and are now {now:o}. {how}")
 
 
+def nothing_is_ever_half_there(draw: Draw) -> Scenario:
+    """Only a rename touches the file, old or new. Its draft has a name that nothing else has."""
+    a, b, c, d = lines(draw, 4)
+    steps = [
+        writes("src/app.py", b, "the file is there already"),
+        edits("src/app.py", b, c, c, "the file is there already"),
+        writes("src/new.py", d, "the file is new"),
+    ]
+
+    def play(stage: Stage) -> None:
+        disk = Disk(stage.folder, {"src/app.py": a})
+        savers = {name: tool_of(stage, name, disk.root) for name in ("write", "edit")}
+        with closing(Watcher(disk.root / "src")) as watcher:
+            if not watcher.working:
+                return
+            drafts = {_draft_of(stage, disk, savers, each, watcher) for each in steps}
+        disk.put({"src/app.py": a, **{f"src/{name}": "Someone's work." for name in drafts}})
+        why = "a file has the name that an earlier draft had, so each draft needs a new name"
+        take_with(stage, disk, savers, [replace(step, why=why) for step in steps[:2]])
+
+    return alone(play)
+
+
+def _draft_of(
+    stage: Stage, disk: Disk, savers: dict[str, Any], step: Step, watcher: Watcher
+) -> str:
+    """Take the step, see that the file changes only by a rename, and give its draft's name."""
+    take_with(stage, disk, savers, [step])
+    news = watcher.news()
+    faults = [TOO_SOON[kind] for name, kind in news if f"src/{name}" in step.changes]
+    drafts = [name for name, kind in news if kind == "made"]
+    if faults or not drafts:
+        fault = faults[0] if faults else f"Its draft was in another folder. {BESIDE}"
+        stage.stop("half-saved", f"    {step}\n{fault}")
+    return drafts[0]
+
+
 def a_save_through_a_link(draw: Draw, tool: str = "write") -> Scenario:
     """A path stands for the real place that it leads to, so that is the file to replace."""
     old, new = lines(draw, 2)
     step = _saves(tool, "link.py", old, new, "link.py is a link to app.py")
     through = replace(step, changes={"app.py": new})
-    return directly({"app.py": old}, through, links={"link.py": "app.py"})
+    why = "later.py is a link to src/new.py, which is not there yet"
+    later = [writes("later.py", new, why, to="src/new.py")] if tool == "write" else []
+    links = {"link.py": "app.py", "later.py": "src/new.py"}
+    return directly({"app.py": old}, through, *later, links=links)
 
 
 def where_the_draft_goes(draw: Draw) -> Scenario:
@@ -120,8 +171,7 @@ def where_the_draft_goes(draw: Draw) -> Scenario:
 
     def play(stage: Stage) -> None:
         # Such a save works with one disk and no Ctrl-C, so only the source can show its fault.
-        for function in ast.walk(stage.tree):
-            if isinstance(function, ast.FunctionDef) and (fault := next(faults_in(function), None)):
-                stage.stop("half-saved", f"`{function.name}` {fault}")
+        for fault in faults_in(stage.tree):
+            stage.stop("half-saved", fault)
 
     return alone(play)

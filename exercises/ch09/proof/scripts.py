@@ -16,7 +16,7 @@ NOT_UTF8 = b"private caf\xe9\n"
 LATE_FAULT = b"private\n" + b"# Nothing is wrong so far.\n" * 400 + NOT_UTF8
 CRLF = "\r\n"
 MIXED = "{}\r\n{}\n{}\r\n"
-NO_LINE_ENDS = "a\fb\u2028c\rd"
+NO_LINE_ENDS = "a\fb\u2028c\rd\v\x85e"
 RARE = "\0\ufffd e\u0301"
 STILL_TEXT = "the file has rare characters, such as \\0, and is UTF-8 all the same"
 ONLY_TWO = (
@@ -40,9 +40,17 @@ def text_of_many_kinds(draw: Draw) -> Scenario:
     """`read` gives the lines as they are, with nothing added and nothing tidied."""
     spaced = ["", f"    {draw.word()}  ", "", "\tcafé → 5 €", "", f"{draw.word()} ", "", ""]
     rows, wide = lines(draw, 3), ["\ufeff" + "wide " * 3000]
+    large = [rows[0], "x" * 1_100_000, rows[1]]
+
+    def keeps_returns(said: str) -> str | None:
+        kept = "a\r\r" in said and "b\r" in said
+        return None if kept else "It drops a \\r that is part of a line, and not of a line end."
+
+    returns = "the file is 'a\\r\\r\\r\\nb\\r', and only \\n and \\r\\n end a line"
     files = {"a.txt": text(spaced), "b.txt": MIXED.format(*rows), "c.txt": "\n".join(rows), "d": ""}
+    odd = {".env": RARE, "g.png": "a\r\r\r\nb\r"}
     return directly(
-        {**files, "e.txt": text([NO_LINE_ENDS, *rows]), "f.txt": text(wide), ".g": RARE},
+        {**files, "e.txt": text([NO_LINE_ENDS, *rows]), "f.txt": text(wide), **odd},
         reads("a.txt", spaced, "the file has spaces, blank lines and UTF-8 letters"),
         reads("a.txt", spaced, "blank lines count as lines", 4, 6),
         reads("a.txt", spaced, "the file's last line is blank, and is still a line", 8, 8),
@@ -51,9 +59,14 @@ def text_of_many_kinds(draw: Draw) -> Scenario:
         reads("c.txt", rows, "the last line has no line end", 3, 3),
         reads("d", [], "an empty file is no failure"),
         reads("e.txt", [NO_LINE_ENDS, *rows], ONLY_TWO, 1, 2),
-        reads(".g", [RARE], STILL_TEXT),
+        reads(".env", [RARE], STILL_TEXT),
+        Step("read", {"file_path": "g.png"}, returns, says=keeps_returns),
         reads("f.txt", wide, "the file is one long line, which opens with a byte order mark"),
         after_a_save("c.txt", "new\n", reads("c.txt", ["new"], "")),
+        after_a_save("c.txt", "now\n", reads("c.txt", ["now"], "")),
+        replace(
+            reads("h", large, "the file is over a megabyte", 3, 3), meanwhile={"h": text(large)}
+        ),
     )
 
 
@@ -61,10 +74,11 @@ def what_cannot_be_read(draw: Draw) -> Scenario:
     """`read` fails, and names the path, if that is not a file of UTF-8 text."""
     path = f"src/{draw.word()}.txt"
     return directly(
-        {path: NOT_UTF8, "late.txt": LATE_FAULT},
+        {path: NOT_UTF8, "late.txt": LATE_FAULT, "wide.txt": "private\n".encode("utf-16")},
         fails("read", f"./{path}", "the file is not UTF-8"),
         fails("read", "late.txt", "the file's last line is not UTF-8", view_range=[1, 2]),
-        fails("read", "./src", "the path is a folder"),
+        fails("read", "wide.txt", "the file is UTF-16, and not UTF-8"),
+        fails("read", "./src/", "the path is a folder"),
         fails("read", "./lib/missing.py", "there is no such file, and no such folder"),
         fails("read", f"{path}/a.py", "the path goes on below a file, so there is no such file"),
     )
@@ -106,12 +120,13 @@ def ranges_at_the_edges(draw: Draw) -> Scenario:
 def a_long_file(draw: Draw) -> Scenario:
     """`read` gives at most MAX_LINES lines, and then says how to get the rest."""
     rows, first = lines(draw, draw.randint(520, 560)), draw.randint(30, 90)
+    rows = [f"  {row} " for row in rows]  # So that it shows if a part is trimmed.
     full, over = rows[:MAX_LINES], rows[: MAX_LINES + 1]
     return directly(
-        {"long.py": text(rows), "full.py": text(full), "over.py": text(over)},
+        {"long.py": text(rows), "full.py": text(full), "over.py": "\n".join(over)},
         reads("long.py", rows, f"the file has {len(rows)} lines"),
         reads("full.py", full, "the file has exactly MAX_LINES lines"),
-        reads("over.py", over, "the file has one line more than MAX_LINES"),
+        reads("over.py", over, "the file has one line more than MAX_LINES, with no line end"),
         reads("long.py", rows, "the cap holds for a range too", first, 500),
         reads("long.py", rows, "the cap holds for a range too", 201, -1),
         reads("long.py", rows, "the range has exactly MAX_LINES lines", first, first + 199),
@@ -183,6 +198,7 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
     """An edit that has no single exact match fails, names the path and changes nothing."""
     word, times = draw.word(), draw.randint(3, 7)
     source = f"def total():\n    return {word}\n" + "# TODO\n" * times + "subtotal = [x, x]\n"
+    source = "# It's caf\u00e9\n" + source
     absent = "old_string is not in the file, though it looks as if the edit had been made"
 
     def no_edit(old: str, why: str, times: int | None = None) -> Step:
@@ -194,6 +210,8 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
         no_edit("DEF TOTAL", "a match is exact, and these capitals are not in the file"),
         no_edit(f"\treturn {word}", "a match is exact, and the file has spaces, not a tab"),
         no_edit("def total(): \n", "a match is exact, and the file has no space after the colon"),
+        no_edit("It\u2019s", "a match is exact, and the file's quote is a straight one"),
+        no_edit("cafe\u0301", "a match is exact, and the file has \\xe9, not e and an accent"),
         no_edit("def t.tal", "old_string is plain text, and not a pattern"),
         no_edit("total", "old_string is in the file twice, once as a part of a word", 2),
         no_edit("# TODO", f"old_string is in the file {times} times", times),
@@ -214,6 +232,7 @@ def edits_that_cannot_be_made(draw: Draw) -> Scenario:
         fails("edit", "./lib/missing.py", "there is no such file, and no such folder"),
         fails("edit", "new.py", "there is no such file", old_string=""),
         fails("edit", "./src", "the path is a folder"),
+        fails("edit", "src/app.py/a", "the path goes on below a file, so there is no such file"),
         fails("edit", "./latin.txt", "the file is not UTF-8", old_string="private\n#"),
     )
 
@@ -245,6 +264,7 @@ def edits_of_many_kinds(draw: Draw) -> Scenario:
         edits("d.py", "up", "up", "Run, go\n\tup go\n", "old_string is in the file once"),
         edits("d.py", "un", "an", "Ran, go\n\tup go\n", "a match may be a part of a word"),
         after_a_save("d.py", "up\nnew\n", edits("d.py", "up", "down", "down\nnew\n", "")),
+        after_a_save("d.py", "down\nnow\n", edits("d.py", "down", "up", "up\nnow\n", "")),
     )
 
 
@@ -279,6 +299,7 @@ def line_ends_in_the_strings(draw: Draw) -> Scenario:
         edits("a.py", f"\n{c}", "", text([d, a, b], CRLF), leading),
         edits("b.py", f"{a}\r\n{b}", f"{c}\r\n{d}", text([c, d]), lf),
         edits("c.py", a, f"{a}\n{b}", f"{a}\n{b}", "a file with no \\r\\n in it uses \\n"),
+        after_a_save("c.py", "a\r\n", edits("c.py", "a\n", "b\nc\n", "b\r\nc\r\n", "")),
         fails("edit", "d.py", "old_string is there twice", times=2, old_string=f"{a}\n{b}"),
         edits("e.py", "a\rb", f"{NO_LINE_ENDS}\n", f"{NO_LINE_ENDS}\n\n", lone),
     )
@@ -322,7 +343,7 @@ def patterns_and_places(draw: Draw) -> Scenario:
     files = {"a.py": f"{word} = 12\r\n{word.upper()} = 3\r\n", "src/b": f"café\n\n{word} = 4\n"}
     first, last = f"a.py:1:{word} = 12", f"src/b:3:{word} = 4"
     wide, bad = "wide " * 3000, "the pattern is bad, though there is no line to try it on"
-    files["d"] = MIXED.format("one", "two", wide)
+    files["d"] = MIXED.format("1+1", "two", wide)
     files["[id]/a b"] = "\ufeffmarked\n"
     odd = "the folder's name has brackets, and its file opens with a byte order mark"
     return directly(
@@ -330,7 +351,9 @@ def patterns_and_places(draw: Draw) -> Scenario:
         finds(word, [last], "the path is one file, with no ending to its name", path="src/b"),
         finds(word, [first, last], "capitals count, and a.py's lines end with \\r\\n"),
         finds(r"= \d\d$", [first], "`$` must match at the end of a line that ends with \\r\\n"),
-        finds("^caf.$", ["src/b:1:café"], "files are UTF-8"),
+        finds(r"^caf\w$", ["src/b:1:café"], "files are UTF-8, and é is a letter"),
+        finds("1+1", [], "the pattern is no plain text: it means 11, 111 and so on"),
+        finds(r"\.py", [], "only a file's lines are searched, and not its name"),
         finds("^END$", ["c:2:END", "c:3:END"], f"two lines are alike, and {ONLY_TWO}", path="c"),
         finds("^$", ["src/b:2:"], "one line is blank, and no line follows a file's last line end"),
         finds(r"12\s", [], "each line is searched alone, without its line end"),
@@ -344,8 +367,9 @@ def patterns_and_places(draw: Draw) -> Scenario:
         ),
         Step("grep", {"pattern": "[", "path": "src/empty.py"}, bad, fails=True),
         fails("grep", "./src/missing", "there is no such file or folder"),
+        fails("grep", "src/b/a", "the path goes on below a file, so there is no such file"),
         finds(word, [], "an empty file is no failure", path="src/empty.py"),
-        after_a_save("new.py", "fresh\n", finds("^fresh$", ["new.py:1:fresh"], "")),
+        after_a_save("new.py", "fresh\n\n", finds("^fresh$", ["new.py:1:fresh"], "")),
         after_a_save("new.py", "\nfresh\n", finds("^fresh$", ["new.py:2:fresh"], "")),
     )
 
@@ -384,7 +408,7 @@ def what_a_search_must_not_skip(draw: Draw) -> Scenario:
     """Names with a dot in front, files that are not UTF-8 and links out: `grep` skips no more."""
     cases = [  # Where a match is, the rest of its file, and what might seem a reason to skip it.
         ("src/__pycache__/_a.py", "", "a name like these, or one that begins with an underscore"),
-        ("node_modules/venv/build/a.js", "", "the names of its folders"),
+        ("node_modules/venv/build/dist/a.min.js", "", "the names of its folders"),
         ("v1.2/logo.png", "", "a dot inside a name, or a name's ending"),
         ("ignored.log", "", "a line in .gitignore"),
         ("a/" * 12 + "deep.py", "", "its depth"),
@@ -437,6 +461,10 @@ def too_many_matches(draw: Draw) -> Scenario:
         finds("=", hits("a/"), "one line more than MAX_LINES matches", path="a"),
         finds("=", hits("long"), "the cap holds when `path` is one file too", path="long.py"),
         finds(rows[-1], hits("")[-1:], "the match is far into a long file"),
+        replace(
+            finds("=", hits("a/"), "a/bad is not UTF-8, so none of its lines counts", path="a"),
+            meanwhile={"a/bad": b"a = 1\n" + LATE_FAULT},
+        ),
     )
 
 

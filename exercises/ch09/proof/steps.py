@@ -61,15 +61,10 @@ def naming(path: str, matches: int | None = None) -> Check:
 def take(stage: Stage, disk: Disk, tool: Any, step: Step) -> str:
     """Call the tool as a loop would, and stop the run if anything is wrong with what it did."""
     disk.put(step.meanwhile)
-    folder = (disk.root / step.input.get("file_path", "")).parent
-    was_there = folder.exists()
     try:
         answer = tool.call(dict(step.input))
     except ToolError as error:
         _judge(stage, disk, step, str(error), failed=True)
-        if folder.exists() and not was_there:
-            made = f"It made the folder {folder.name} before it failed"
-            stage.stop("stray-file", f"    {step}\n{made}. Check first, and change nothing.")
         raise
     except Exception as error:
         if type(error).__name__ == "NotStarted":

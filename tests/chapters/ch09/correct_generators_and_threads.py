@@ -128,7 +128,7 @@ def bash_tool(root, seconds=60):
                 time.sleep(0.002)
             if status is None:
                 family = psutil.Process(process.pid).children(recursive=True)
-                process.terminate()
+                process.kill()
                 for signal in ("terminate", "kill"):
                     for each in family:
                         with suppress(psutil.Error):

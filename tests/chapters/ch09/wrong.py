@@ -16,6 +16,9 @@ PAGES = 'while page.get("nextCursor") is not None:'
 SEARCH = "lines = enumerate(_lines(_load(root, name)), 1)"
 SWAPPED = '(root / path.replace("\\\\", "/")).resolve()'
 UNLINK = "        draft.unlink(missing_ok=True)"
+FILL = "        draft.write_bytes(text.encode())\n"
+RENAME = "draft.replace(file)"
+FIRST_PAGE = '        page = request("tools/list", {})\n'
 
 WRONG = [
     Wrong(
@@ -107,6 +110,12 @@ WRONG = [
         "6",
         "writes into the old file",
         {SAVE: "inside(root, file_path).write_bytes(text.replace(old, new).encode())"},
+    ),
+    Wrong(
+        "writes the draft before the try",
+        "6",
+        "before the `try`",
+        {f"    try:\n{FILL}": f"{FILL[4:]}    try:\n"},
     ),
     Wrong("names the draft .tmp", "6", "name of its own", {DRAFT: 'file.with_suffix(".tmp")'}),
     Wrong("drops permissions", "6", "permissions were", {"shutil.copymode(file, draft)": "pass"}),
@@ -455,11 +464,49 @@ WRONG = [
         "The list of definitions",
         {'=definition["inputSchema"]': '={"properties": {}, **definition["inputSchema"]}'},
     ),
+    Wrong(
+        "keeps the root in a global",
+        "2",
+        "its own `root`",
+        {
+            "    @beta_tool\n    def read(": "    global ROOT\n    ROOT = root\n"
+            "    @beta_tool\n    def read(",
+            "_lines(_load(root, file_path))": "_lines(_load(ROOT, file_path))",
+        },
+    ),
+    Wrong(
+        "asks bash politely",
+        "A",
+        "bash is still running",
+        {
+            "each.kill()\n            process.wait()": "each.terminate() if each is top "
+            "else each.kill()"
+        },
+    ),
+    Wrong(
+        "keeps one list for every server",
+        "B",
+        "only its own tools",
+        {
+            'listed = page["tools"]': 'listed = globals().setdefault("ALL", [])\n'
+            '        listed += page["tools"]'
+        },
+    ),
+    Wrong(
+        "lists the first page before the try",
+        "B",
+        "because listing failed",
+        {f"    try:\n{FIRST_PAGE}": f"{FIRST_PAGE[4:]}    try:\n"},
+    ),
 ]
 
-if sys.platform == "linux":  # Only there does the proof set a tenth bit.
+if sys.platform == "linux":  # Only there does the proof set a tenth bit, or watch a folder.
     NINE_BITS = {"shutil.copymode(file, draft)": "draft.chmod(file.stat().st_mode & 0o777)"}
     WRONG.append(Wrong("copies only nine bits of the permissions", "6", "all of them", NINE_BITS))
+    TWO_STEPS = {RENAME: f"file.unlink(missing_ok=True); {RENAME}"}
+    WRONG.append(Wrong("removes the old file first", "6", "removes the old file", TWO_STEPS))
+    ONE_NAME = {DRAFT: 'file.with_name(f"draft-{os.getpid()}")'}
+    WRONG.append(Wrong("gives every draft one name", "6", "needs a new name", ONE_NAME))
 
 RIGHT = [
     Right(
