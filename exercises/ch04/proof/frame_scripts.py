@@ -39,6 +39,7 @@ BUGS = (
 KEYWORDS = (
     *("system", "tools", "function", "fn", "func", "frame", "args", "token"),
     *("model", "repairs", "max_calls", "settings", "caller", "kwargs", "name", "chain"),
+    *("topic", "notes", "notice", "draft"),
 )
 
 
@@ -54,6 +55,10 @@ class Order(BaseModel):
 class Collector(Basket):
     def __call__(self, item: str) -> None:
         self.items.append(item)
+
+
+class Trolley(Basket):
+    __hash__ = object.__hash__  # As in any class that is written without `@dataclass`.
 
 
 def _raising(error: BaseException) -> Callable[[], str]:
@@ -95,6 +100,8 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
             "a dataclass": (lambda: Basket([word]), lambda it: it.items.clear()),
             "a list in a pydantic model": (lambda: Order(items=[word]), lambda it: it.items.pop()),
             "an object that can be called": (lambda: Collector([]), lambda it: it(word)),
+            "an object that can be hashed": (lambda: Trolley([word]), lambda it: it.items.pop()),
+            "None": (lambda: None, lambda it: None),
             "a list four deep": (lambda: [[[[word]]]], lambda it: it[0][0][0].clear()),
             "an empty list": (list, lambda it: it.append(word)),
             "a long list": (lambda: [word] * 1100, lambda it: it.clear()),
@@ -104,18 +111,21 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
         def meddle(kind: str, *values: Any, **named: Any) -> int:
             for value in (*values, *named.values()):
                 if value != (made := kinds[kind][0]()):
-                    require("changed-argument", f"The copy of {kind}", made, value)
+                    what = f"Every call needs new copies of its arguments. The copy of {kind}"
+                    require("changed-argument", what, made, value)
                 kinds[kind][1](value)
             return len(values) + len(named)
 
         for number, (kind, (make, _)) in enumerate(kinds.items()):
             made = [make() for _ in range(4)]
-            names = KEYWORDS[number :: len(kinds)]
-            result = meddle(kind, *made[:2], **dict(zip(names, made[2:], strict=True)))
-            if any(each != make() for each in made):
-                message = f"The body changed its caller's value, {kind}. Pass deep copies."
-                fail("shared-argument", message)
-            require("lost-argument", "The count of the body's arguments", Success(4), result)
+            named = dict(zip(KEYWORDS[number :: len(kinds)], made[2:], strict=True))
+            for _ in range(2):
+                result = meddle(kind, *made[:2], **named)
+                if any(each != make() for each in made):
+                    message = f"The body changed its caller's value, {kind}. Pass deep copies."
+                    fail("shared-argument", message)
+                what = f"A call has four arguments, each {kind}. The count of those in the body"
+                require("lost-argument", what, Success(4), result)
 
         @student.subagent()
         def empty(value: Any) -> None:

@@ -124,7 +124,7 @@ DRAFT = " Found in the café.\n" * 300
 YES, NO = (json.dumps({"good_enough": each, "fix": "Be kind. "}) for each in (True, False))
 NO_FIX = json.dumps({"good_enough": False, "fix": ""})
 # What the loop gives in turn (a draft, a verdict, a draft and so on), and the result of it all.
-WAYS_TO_GO: dict[str, tuple[list[str | Failure | Cancelled], object]] = {
+WAYS_TO_GO: dict[str, tuple[list[str | Failure | Cancelled | KeyError], object]] = {
     "the first draft is approved": ([DRAFT, YES], Success(Refined(DRAFT, True))),
     "the draft and the fix repeat": ([*[DRAFT, NO] * 4, DRAFT, YES], Success(Refined(DRAFT, True))),
     "a fix and a draft are empty": (
@@ -136,6 +136,9 @@ WAYS_TO_GO: dict[str, tuple[list[str | Failure | Cancelled], object]] = {
     "the last revision fails": ([*[DRAFT, NO] * 5, Failure("query")], Failure("query")),
     "the second review fails": ([DRAFT, NO, "Hi.", Failure("invalid")], Failure("invalid")),
     "a review is cancelled": ([DRAFT, Cancelled()], Cancelled()),
+    "the last review fails": ([*[DRAFT, NO] * 4, DRAFT, Failure("query")], Failure("query")),
+    "the last review is cancelled": ([*[DRAFT, NO] * 4, DRAFT, Cancelled()], Cancelled()),
+    "a review has a bug, which must rise": ([DRAFT, KeyError("fix")], Stage.raised(KeyError)),
 }
 
 
@@ -152,7 +155,8 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
         def loop(frame: Frame, output_config: object) -> str:
             nonlocal taken
             if taken == len(turns):
-                fail("too-many-queries", f"`refine` goes on after query {taken}, its last.")
+                message = f"`refine` goes on after query {taken}, its last. In this case, {how}."
+                fail("too-many-queries", message)
             reviews = taken % 2
             if taken and not reviews:
                 writer.append(revise_prompt(json.loads(str(turns[taken - 1]))["fix"]))
@@ -164,18 +168,21 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
             require("no-format", f"{who} has a format that", typed, output_config)
             turn, taken = turns[taken], taken + 1
             frame.usage += Usage(output=1)
+            if isinstance(turn, KeyError):
+                raise turn
             return turn if isinstance(turn, str) else unwrap(turn)
 
         results = []
         for _ in range(times):  # A second call must owe nothing to the first.
             taken, writer[1:] = 0, []
             with session(stage.client, loop, **settings) as caller:
-                results.append(stage.attempt(lambda: student.refine(brief), CallFailed, Cancel))
+                got = stage.attempt(lambda: student.refine(brief), CallFailed, Cancel, KeyError)
+            results.append(got)
             if taken < len(turns):
                 message = f"`refine` stops after {taken} of {len(turns)} queries, when "
                 message += f"{'a review' if taken % 2 else 'a draft'} is due."
                 fail("too-few-queries", f"{message} In this case, {how}.")
-            require("wrong-result", f"In this case, {how}. The result", result, results[-1])
+            require("wrong-result", f"In this case, {how}. The result", result, got)
             what = "The writer and each review are subagent calls, so `refine`'s caller pays. Each "
             what += "query used 1 token. The caller's usage"
             require("wrong-usage", what, Usage(output=taken), caller.usage)

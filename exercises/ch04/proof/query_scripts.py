@@ -128,6 +128,7 @@ def nothing_to_repair(draw: Draw) -> Scenario:
         ("There is no schema, and the answer is empty", None, 3, "", ""),
         ("There is no schema, and the loop raises", None, 3, CallFailed("query"), Failure("query")),
         ("The loop raises ValueError, a bug", Count, 3, ValueError(), Stage.raised(ValueError)),
+        ('The loop raises CallFailed("depth")', Count, 3, CallFailed("depth"), Failure("depth")),
     ]
 
     def program(student: Student, stage: Stage) -> None:
@@ -178,6 +179,9 @@ def the_loop_fails(draw: Draw, how: str = "error", repairs_first: int = 0) -> Sc
         if question not in str(CURRENT.get().history[:1]):
             message = f"The loop raised {raised}, and `query` took its prompt out of the history."
             fail("lost-prompt", f"{message} Leave it: tools may have run for it.")
+        if len(CURRENT.get().history) <= repairs_first:
+            message = f"A repair ended with {raised}, and `query` took the invalid answer out of"
+            fail("lost-answer", f"{message} the history. Leave all that came before the error.")
         return got
 
     def swallowed(run: Run, finding: Finding) -> Finding | None:

@@ -186,7 +186,14 @@ def never_valid(draw: Draw) -> Scenario:
         try:
             return student.query(question, Count)
         except CallFailed as error:
-            if "That answer is not valid" in str(CURRENT.get().history[-1]):
+            history = CURRENT.get().history
+            if len(history) < 2 * len(stage.model.calls):
+                stage.stop(
+                    "lost-answer",
+                    "When `query` gives up, it takes messages out of the history. Leave every "
+                    "prompt that was sent, and every invalid answer, even the last.",
+                )
+            if "That answer is not valid" in str(history[-1]):
                 stage.stop("unsent-repair", "Your code leaves a repair in the history, unsent.")
             return error.failure
 

@@ -408,6 +408,31 @@ WRONG = [
             "        except ValueError:\n            answer = ''\n"
         },
     ),
+    Wrong(
+        "takes back the last answer",
+        "2",
+        "takes messages out of the history",
+        {"    raise CallFailed(": "    frame.history.pop()\n    raise CallFailed("},
+    ),
+    Wrong(
+        "does not copy what can be hashed",
+        "1",
+        "an object that can be hashed",
+        {
+            "*deepcopy(args)": "*[a if type(a).__hash__ and type(a) is not tuple else deepcopy(a) "
+            "for a in args]"
+        },
+    ),
+    Wrong(
+        "a last review that fails is a no",
+        "A",
+        "the last review fails",
+        {
+            "verdict = unwrap(review(draft))": "result = review(draft)\n"
+            "            if _ == MAX_REVIEWS - 1 and isinstance(result, Failure):\n"
+            "                break\n            verdict = unwrap(result)"
+        },
+    ),
     Noted(
         "hides that an argument cannot be copied",
         "1",
