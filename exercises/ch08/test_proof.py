@@ -50,8 +50,8 @@ def test_task_4_keeps_a_failure_in_its_place(prove):
     prove(scripts.some_jobs_fail)
     prove(scripts.nearly_every_job_fails)
     prove(scripts.a_worker_says_why)
-    for error in ("RuntimeError", "ValueError", "TimeoutError", "AssertionError"):
-        prove(scripts.a_bug_in_every_worker, error=error)
+    for bug in scripts.BUGS:
+        prove(scripts.a_bug_in_every_worker, error=bug.__name__)
 
 
 def test_task_5_cancels_every_worker(prove):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from httpx2 import ReadTimeout
+
 from looplab.given.async_tools import AsyncTool
 from looplab.given.audits import Answer, Failed, OverBudget, Result, invoice_of, read_invoice
 from looplab.proof import Draw, Scenario, Stage
@@ -67,6 +69,11 @@ def untidy(job: Job) -> Job:
 def connection_lost() -> Reply:
     """A call that fails with APIConnectionError, which has no status."""
     return interrupted(say("Lost."), ConnectionResetError("The connection was lost."))
+
+
+def timed_out() -> Reply:
+    """A call that fails with APITimeoutError."""
+    return interrupted(say("Late."), ReadTimeout("No reply came."))
 
 
 def broken_tool(error: Exception) -> AsyncTool:

@@ -42,11 +42,13 @@ from .plays import (
     fanned_out,
     in_rounds,
     reads,
+    timed_out,
     untidy,
 )
 
 ESCAPES = {"crash": ALONE, "ended-early": ALONE}
 OUT_OF_ROOM = ("max_tokens", "model_context_window_exceeded")
+BUGS = (RuntimeError, ValueError, TimeoutError, AssertionError, KeyError, TypeError, AttributeError)
 
 
 def workers(
@@ -119,8 +121,8 @@ def workers_with_no_answer(draw: Draw) -> Scenario:
     replies: list[Line] = [truncated(reads(about(draw))), say("No.", stop_reason="refusal")]
     replies += [say("The total is", stop_reason=reason) for reason in OUT_OF_ROOM]
     replies += [HttpError(529), reads(about(draw)), HttpError(429), HttpError(400)]
-    replies.append(connection_lost())
-    expect: list[object] = [*[Stage.raised(WorkFailed)] * 4, *[Stage.raised(APIError)] * 4]
+    replies += [connection_lost(), timed_out()]
+    expect: list[object] = [*[Stage.raised(WorkFailed)] * 4, *[Stage.raised(APIError)] * 5]
     return workers([job_about(draw) for _ in expect], replies, expect)
 
 
@@ -238,12 +240,14 @@ def some_jobs_fail(draw: Draw) -> Scenario:
 
 def nearly_every_job_fails(draw: Draw) -> Scenario:
     """Each failure has its own reason, whole. No kind or number of failures stops the rest."""
-    statuses = [401, 429, 500, 400, 403, 408, 503, 429, 529, 404, 529]
-    *jobs, lost, endless, last = audits(draw, *[1] * len(statuses), 1, 11, 1)
+    statuses = [401, 429, 500, 400, 403, 408, 503, 429, 529, 404]
+    *jobs, lost, late, endless, last = audits(draw, *[1] * len(statuses), 1, 1, 11, 1)
     for number, status in enumerate(statuses):
         why = f"Request {number} has failed. " + "Ask support about it. " * 60 + f"Code {status}."
         jobs[number] = failing(jobs[number], HttpError(status, message=why), why)
-    jobs += [failing(lost, connection_lost()), replace(endless, calls=10, result=Failed()), last]
+    jobs.append(failing(lost, connection_lost(), "Connection error"))
+    jobs.append(failing(late, timed_out(), "timed out"))
+    jobs += [replace(endless, calls=10, result=Failed()), last]
     return fanned_out(jobs, 1, ESCAPES)
 
 
@@ -277,8 +281,7 @@ def a_worker_says_why(draw: Draw) -> Scenario:
 def a_bug_in_every_worker(draw: Draw, error: str = "RuntimeError") -> Scenario:
     """Any Exception gives Failed, and not only the API's errors and WorkFailed."""
     why = f"The tool has no definition for version {draw.randrange(2, 99)}"
-    kinds = (RuntimeError, ValueError, TimeoutError, AssertionError)
-    kind = {each.__name__: each for each in kinds}[error]
+    kind = {each.__name__: each for each in BUGS}[error]
     why = "" if kind is AssertionError else why  # A bare `assert` gives no message.
     number = [110] if kind is TimeoutError else []  # The system's errors begin with a number.
     tool = broken_tool(kind(*number, why) if why else kind())

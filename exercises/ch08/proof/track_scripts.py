@@ -114,7 +114,8 @@ def the_tokens_run_out(draw: Draw, spare: int = 0) -> Scenario:
 
 def nothing_to_share(draw: Draw, calls: int = 0, tokens: int = PLENTY) -> Scenario:
     """If either figure is 0 or less, a worker takes nothing, and its result is OverBudget()."""
-    return on_a_budget([cut_off(job, 0) for job in audits(draw, 1, 1)], 1, Budget(calls, tokens))
+    a, b = (cut_off(job, 0) for job in audits(draw, 1, 1))
+    return on_a_budget([a, b, a], 1, Budget(calls, tokens))
 
 
 def every_reply_is_paid_for(draw: Draw) -> Scenario:
@@ -320,18 +321,23 @@ def the_lead_is_cancelled_after_the_user_has_left(draw: Draw) -> Scenario:
     """A lead has any number of workers. If it is cancelled while it waits, so is each of them."""
     jobs = audits(draw, *[1] * 11)
     jobs.append(jobs[0])  # The same job twice is two workers.
-    texts = [job.text for job in jobs]
+    texts, ended = [job.text for job in jobs], jobs[5]
+    others = [each for each in texts if each != ended.text]
+    missed = "The cancellation has not reached every background worker. Before it came, the user "
+    missed += "had left, and the lead had taken a turn for one worker that had ended."
     scenario = led(
         jobs,
-        [LEAD],
-        [delegates(*jobs), news(draw, "The audits have begun.")],
+        [LEAD, notice(ended.text, ended.result)],
+        [delegates(*jobs), news(draw, "The audits have begun."), news(draw, "One is done.")],
         [
             Beat("type", LEAD, [LEAD]),
             Beat("answer", LEAD, [LEAD, *texts], GOES_ON),
             Beat("answer", LEAD, texts),
             Beat("leave", "", texts),
             Beat("wait", "", texts, "The lead waits for its workers, however long they take."),
-            Beat("cancel", "", [], "The cancellation has not reached every background worker."),
+            Beat("answer", ended.text, [LEAD, *others], NEW_TURN),
+            Beat("answer", LEAD, others),
+            Beat("cancel", "", [], missed),
         ],
     )
     return replace(scenario, expect=Stage.raised(CancelledError), compare="prefix")

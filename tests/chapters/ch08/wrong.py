@@ -575,4 +575,27 @@ WRONG = [
             "        raise\n"
         },
     ),
+    Wrong(
+        "tries again after a timeout",
+        "4",
+        "is not tried again",
+        {
+            "import AsyncAnthropic": "import APITimeoutError, AsyncAnthropic",
+            CATCH: f"except APITimeoutError:\n        return await _attempt(client, tools, job)\n"
+            f"    {CATCH}",
+        },
+    ),
+    Wrong(
+        "forgets the wrong worker when one ends",
+        "B",
+        "one worker that had ended",
+        {
+            "group.create_task(report(job))": "tasks.append(asyncio.create_task(report(job)))",
+            "running -= 1": "running -= 1\n        tasks.pop()",
+            "async with asyncio.TaskGroup() as group:\n        while": "tasks = []\n    try:\n"
+            "        while",
+            "    return answers": "    finally:\n        [task.cancel() for task in tasks]\n"
+            "    return answers",
+        },
+    ),
 ]
