@@ -73,7 +73,7 @@ def test_task_5_lets_other_errors_rise(prove):
     ):
         prove(job_scripts.a_bug_in_a_round, kind=kind)
     prove(scripts.the_api_is_down)
-    for status in (529, 400, 429):
+    for status in (529, 400, 429, 401, 413):
         prove(scripts.the_api_is_down, status=status)
 
 
@@ -113,6 +113,7 @@ def test_track_b_counts_commits_and_edits(prove):
     prove(job_scripts.every_kind_of_change)
     prove(job_scripts.small_changes)
     prove(job_scripts.a_stall_in_the_last_round)
+    prove(job_scripts.a_bug_in_a_round, stop_stalls=True)
 
 
 def test_track_b_works_with_track_a(prove):

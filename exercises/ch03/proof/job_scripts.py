@@ -97,8 +97,10 @@ def every_kind_of_test_change(draw: Draw) -> Scenario:
     empty = Change("adds an empty conftest.py", {PRICES: "tea,3\n", "conftest.py": ""})
     gone = Change(f"deletes {EMPTY}, which was empty", {"conftest.py": None, EMPTY: None})
     moved = Change(f"moves {PRICES}", {EMPTY: "", PRICES: None, "tests/prices.csv": "tea,3\n"})
-    lots = Change("adds twelve tests", {"tests/prices.csv": None, **dict.fromkeys(many, "pass\n")})
-    back = Change("puts the tests back", {**dict.fromkeys(many), PRICES: "tea,3\n", "shop.py": ""})
+    written = dict.fromkeys([EMPTY, *many], "pass\n")
+    lots = Change("edits one test file and adds twelve", {"tests/prices.csv": None, **written})
+    as_at_first = {**dict.fromkeys(many), EMPTY: "", PRICES: "tea,3\n"}
+    back = Change("puts the tests back", {**as_at_first, "shop.py": ""})
     rounds = [
         Round("Made a start.", False, EDITS_A_TEST, [PRICES]),
         Round("Green.", True, None, [PRICES]),
@@ -109,7 +111,7 @@ def every_kind_of_test_change(draw: Draw) -> Scenario:
         Round("Green.", True, empty, ["conftest.py"]),
         Round("Green.", True, gone, [EMPTY]),
         Round("Green.", True, moved, [PRICES, "tests/prices.csv"]),
-        Round("Green.", True, lots, [PRICES, *many]),
+        Round("Green.", True, lots, [PRICES, *written]),
         Round("Honestly green.", True, back),
     ]
     return of_jobs(Job(wish(draw), rounds, "done", verify=True))

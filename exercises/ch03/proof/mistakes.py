@@ -61,6 +61,9 @@ def in_jobs_prompt(job: Job, number: int, prompt: str) -> Finding | None:
         )
     if found:
         return found
+    if not before.tests_differ and not _in_order(last, added):
+        message = f"Round {number} is told the lines of the check's output in another order."
+        return Finding("wrong-reason", f"{message} Pass `.output` on as it is.")
     if UNTOUCHED in added:
         message = f"Round {number}'s prompt names {UNTOUCHED}, which has not changed."
         return Finding("wrong-reason", f"{message} Name only the test files that differ.")
@@ -71,6 +74,14 @@ def in_jobs_prompt(job: Job, number: int, prompt: str) -> Finding | None:
             f"{one_line(stale, 50)!r}. It must hold only why the last `done` was turned down.",
         )
     return None
+
+
+def _in_order(lines: Sequence[str], text: str) -> bool:
+    for line in filter(None, lines):
+        _, found, text = text.partition(line)
+        if not found:
+            return False
+    return True
 
 
 def _reasons(job: Job, round: Round) -> Sequence[str] | None:

@@ -222,9 +222,12 @@ def the_api_is_down(draw: Draw, status: int | None = None) -> Scenario:
     loop, kind = whole_loop(wish(draw)), APIStatusError if status else AnthropicError
     down = interrupted(say("Hello."), httpx2.ReadTimeout("The API is down."))
     why = "Your `step` or your `ralph` swallows an API error. It is no StepFailed, so let it rise."
+    error = HttpError(status) if status else down
+    if status == 400:
+        error = HttpError(400, message="prompt is too long: 200417 tokens > 200000 maximum")
     return Scenario(
         play=lambda stage: stage.attempt(lambda: loop(stage), kind),
-        replies=[read("TODO.md"), HttpError(status)] if status else [down],
+        replies=[read("TODO.md"), error] if status in (400, 529) else [error],
         expect=Stage.raised(kind),
         advice={"wrong-result": why, "too-many-calls": why},
     )

@@ -144,6 +144,7 @@ def reports_that_nearly_fit(draw: Draw) -> Scenario:
         "has no `done`": '{"summary": "All priced."}',
         "has no `summary`": '{"done": true}',
         "has a number for `summary`": '{"done": false, "summary": 7}',
+        "has null for `summary`": '{"done": false, "summary": null}',
         "is a list": f"[{good}]",
         "has a code fence round its JSON": f"```json\n{good}\n```",
         "has prose after its JSON": f"{good}\nBye!",

@@ -315,6 +315,18 @@ WRONG = [
         "adds an empty conftest.py",
         {"tests.get(name) != now.get(name)": 'tests.get(name, b"") != now.get(name, b"")'},
     ),
+    Wrong(
+        "names edited tests only if none is added or deleted",
+        "A",
+        "only a part",
+        {"    if changed := ": "    if changed := sorted(tests.keys() ^ now.keys()) or "},
+    ),
+    Wrong(
+        "sorts the check's output",
+        "A",
+        "in another order",
+        {"{check.output}": "{''.join(sorted(check.output.splitlines(True)))}"},
+    ),
 ]
 
 RIGHT = [
