@@ -48,7 +48,7 @@ from .plays import (
 
 ESCAPES = {"crash": ALONE, "ended-early": ALONE}
 OUT_OF_ROOM = ("max_tokens", "model_context_window_exceeded")
-BUGS = (RuntimeError, ValueError, TimeoutError, AssertionError, KeyError, TypeError, AttributeError)
+BUGS = (RuntimeError, ValueError, TimeoutError, AssertionError, KeyError, TypeError)
 
 
 def workers(
