@@ -1,6 +1,6 @@
 """The proof of chapter 11. It supplies the parts, and watches each step that your agent takes."""
 
-from .proof import history_scripts, plain_scripts, scripts, track_scripts
+from .proof import history_scripts, plain_scripts, plain_track_scripts, scripts, track_scripts
 
 
 def test_task_2_both_paths_agree(play):
@@ -44,6 +44,7 @@ def test_task_5_goes_by_the_stop_reason(prove):
     prove(scripts.a_pause_is_no_free_call)
     prove(scripts.replies_that_are_cut_off)
     prove(scripts.a_reply_that_stops)
+    prove(plain_scripts.no_stop_reason)
 
 
 def test_task_5_saves_nothing_blank(prove):
@@ -58,12 +59,15 @@ def test_task_6_survives_the_api_and_ctrl_c(prove):
     prove(scripts.the_api_fails)
     prove(scripts.ctrl_c_at_every_step)
     prove(scripts.a_bug_in_a_part)
+    prove(plain_scripts.the_journal_or_the_wallet_raises)
 
 
 def test_task_7_resumes_after_a_kill(prove):
     prove(scripts.nothing_to_carry_on)
     for moment in scripts.MOMENTS:
         prove(scripts.killed, at=moment)
+    prove(plain_scripts.resuming_saves_nothing)
+    prove(plain_scripts.a_part_raises_on_resuming)
 
 
 def test_task_7_survives_generated_stories(prove):
@@ -74,19 +78,22 @@ def test_task_7_survives_generated_stories(prove):
 def test_track_a_compacts_in_time(prove):
     prove(track_scripts.compacts_in_time)
     prove(track_scripts.no_time_to_compact)
-    prove(plain_scripts.nothing_to_compact)
+    prove(plain_track_scripts.nothing_to_compact)
 
 
 def test_track_a_loses_nothing_to_a_bad_summary(prove):
     prove(track_scripts.summaries_that_fail)
-    prove(plain_scripts.counting_fails)
+    prove(plain_track_scripts.a_summary_with_a_rare_ending)
+    prove(plain_track_scripts.counting_fails)
 
 
 def test_track_b_shares_the_wallet_and_the_rules(prove):
     prove(track_scripts.a_subagent_reports)
     prove(track_scripts.a_subagent_wants_more)
+    prove(plain_track_scripts.tools_with_similar_names)
 
 
 def test_track_b_says_how_the_subagent_ended(prove):
     prove(track_scripts.a_subagent_does_not_finish)
+    prove(plain_track_scripts.a_subagent_with_an_empty_wallet)
     prove(track_scripts.a_subagent_compacts)

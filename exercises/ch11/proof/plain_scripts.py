@@ -1,46 +1,36 @@
-"""Scenarios that need no story. Their parts are plain functions, and call no model."""
+"""Scenarios for `turn` that need no story. Their parts are plain functions, and call no model."""
 
-from contextlib import suppress
-from itertools import cycle
-from typing import NoReturn
+from collections.abc import Callable
+from itertools import count, cycle
 
-import httpx2
-from anthropic import APIConnectionError
 from anthropic.types import Message
 
 from looplab.given.agents import Json, MemoryJournal, Outcome, Parts, Wallet, said
+from looplab.given.streams import StreamCut
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text
 
-from .props import TOOLS, runs
+from .props import TOOLS, journal_of, ready_reply, runs
+from .wording import blocks_of, difference
 
 KEPT = 5  # Only so many of a long turn's last calls stay in the journal.
-
-
-def _reply(number: int, stop_reason: str) -> Message:
-    """One that costs one token."""
-    return Message.model_validate(
-        {
-            "id": f"msg_{number}",
-            "type": "message",
-            "role": "assistant",
-            "model": "scripted",
-            "content": [{**runs(), "id": f"toolu_{number}"}] if stop_reason == "tool_use" else [],
-            "stop_reason": stop_reason,
-            "usage": {"input_tokens": 1, "output_tokens": 0},
-        }
-    )
+BLOWS = {
+    KeyboardInterrupt: "returns 'interrupted'",
+    StreamCut: "returns 'error'",
+    OSError: "raises OSError",
+}
 
 
 def a_long_turn(draw: Draw) -> Scenario:
-    """Only the wallet limits a turn. There is no cap on calls, pauses or repeats."""
+    """Only the wallet limits a turn. There is no cap on calls, pauses, repeats or error results."""
     reasons = ["pause_turn"] * 31 + ["max_tokens"] * 21 + ["tool_use"] * 51 + ["max_tokens"]
 
     def play(stage: Stage) -> None:
         heard: list[str] = []
         # Few replies and a short journal, since each new object slows the grader down.
-        replies = {each: cycle([_reply(0, each)]) for each in ("pause_turn", "max_tokens")}
-        replies["tool_use"] = cycle([_reply(number, "tool_use") for number in range(KEPT + 1)])
+        replies = {each: cycle([ready_reply(each)]) for each in ("pause_turn", "max_tokens")}
+        calls = [{**runs("crash"), "id": f"toolu_{number}"} for number in range(KEPT + 1)]
+        replies["tool_use"] = cycle([ready_reply("tool_use", call) for call in calls])
 
         def ask(*request: object) -> Message:
             if len(heard) == len(reasons):
@@ -48,57 +38,140 @@ def a_long_turn(draw: Draw) -> Scenario:
             heard.append(reasons[len(heard)])
             return next(replies[heard[-1]])
 
+        def allow(*call: object) -> bool:
+            return heard.count("tool_use") > 25
+
         def prepare(parts: Parts) -> None:
             if len(heard) < len(reasons) - KEPT:
                 journal.replace([said("Go on and on.")])
 
         wallet, journal = Wallet(len(reasons)), MemoryJournal()
-        parts = Parts(ask, TOOLS, lambda *call: True, wallet, journal, stage.show, prepare)
+        parts = Parts(ask, TOOLS, allow, wallet, journal, stage.show, prepare)
         ending = stage.returned(stage.student.turn(parts, "Go on and on."), Outcome).ending
         if heard != reasons or ending != "budget":
             counts = ", ".join(f"{heard.count(each)} {each}" for each in dict.fromkeys(heard))
+            failed = " Each tool call was denied or failed." * ("tool_use" in heard)
             stage.stop(
                 "wrong-step",
-                f"Your code returns {ending!r} after {len(heard)} replies ({counts}). The wallet "
-                f"pays for {len(reasons)}. It must go on that far, and then return 'budget'.",
+                f"Your code returns {ending!r} after {len(heard)} replies ({counts}).{failed} The "
+                f"wallet pays for {len(reasons)}. Go on that far, and then return 'budget'.",
             )
 
     return Scenario(lambda stage: play(stage) if stage.by_hand else None, [], None)
 
 
-def _with_no_summary(stage: Stage, records: list[Json], why: str) -> Parts:
-    def ask(*request: object) -> NoReturn:
-        stage.stop("wrong-step", f"Your code asks for a summary, though {why}.")
+def no_stop_reason(draw: Draw) -> Scenario:
+    """None is no stop reason that the agent knows. The turn is "stopped", and no reply is saved."""
+    words, answer = draw.sentence(), draw.sentence()
 
-    journal = MemoryJournal()
-    journal.replace(records)
-    return Parts(ask, [], lambda *call: False, Wallet(), journal, stage.show)
+    def play(stage: Stage) -> None:
+        replies, journal = [ready_reply(None, text(answer))], MemoryJournal()
+        after = "After a reply whose stop_reason was None,"
+
+        def ask(*request: object) -> Message:
+            if not replies:
+                stage.stop("wrong-step", f"{after} your code calls the model again.")
+            return replies.pop()
+
+        parts = Parts(ask, TOOLS, lambda *call: True, Wallet(), journal, stage.show)
+        outcome = stage.returned(stage.student.turn(parts, words), Outcome)
+        if (outcome.ending, outcome.text) != ("stopped", answer):
+            must = Outcome("stopped", answer)
+            stage.stop("wrong-step", f"{after} your code returns {outcome}, and not {must}.")
+        if wrong := difference(blocks_of([said(words)]), blocks_of(journal.read()), "the journal"):
+            stage.stop("wrong-record", f"{after} {wrong}")
+
+    return Scenario(play, [], None)
 
 
-def nothing_to_compact(draw: Draw) -> Scenario:
-    """An empty journal holds no reply, so nothing is asked and nothing is saved."""
+def the_journal_or_the_wallet_raises(draw: Draw, words: str = "Fix it.") -> Scenario:
+    """An error or a Ctrl-C can come at any step, so every use of a part belongs in the `try`.
 
-    def play(stage: Stage) -> object:
-        parts = _with_no_summary(stage, [], "the journal is empty")
-        stage.student.compact(parts, lambda *request: 900, 100)
-        return parts.journal.read()
+    Catch APIError, StreamCut and KeyboardInterrupt there, and nothing else.
+    """
+    reply = ready_reply("end_turn", text(draw.sentence()))
 
-    return Scenario(play, [], [])
+    def struck(stage: Stage, blow: type[BaseException], at: int) -> bool:
+        """Take a turn in which use number `at` raises, and say whether there was such a use."""
+        uses: list[str] = []
+
+        def use(name: str) -> None:
+            uses.append(name)
+            if len(uses) == at:
+                raise blow("This is part of the scenario.")
+
+        parts = Parts(
+            lambda *request: reply, [], lambda *call: True, _Wallet(use), _Journal(use), stage.show
+        )
+        try:
+            did = f"returns {stage.returned(stage.student.turn(parts, words), Outcome).ending!r}"
+        except blow:
+            did = f"raises {blow.__name__}"
+        if len(uses) >= at and did != BLOWS[blow]:
+            name = uses[at - 1]
+            stage.stop(
+                "wrong-step",
+                f"In `turn(parts, {words!r})`, call {uses[:at].count(name)} of `parts.{name}` "
+                f"raises {blow.__name__}. Your `turn` then {did}. A right one {BLOWS[blow]}.",
+            )
+        return len(uses) >= at
+
+    def play(stage: Stage) -> None:
+        for at in count(1):
+            if not all(struck(stage, blow, at) for blow in BLOWS):
+                return
+
+    return Scenario(lambda stage: play(stage) if stage.by_hand else None, [], None)
 
 
-def counting_fails(draw: Draw) -> Scenario:
-    """Let an API error through, since `turn` deals with it. `count` calls the API too."""
-    answer = {"role": "assistant", "content": [text(draw.sentence())]}
-    records = [said(draw.sentence()), answer, said(draw.sentence())]
+def a_part_raises_on_resuming(draw: Draw) -> Scenario:
+    """The first look at the journal is a step like any other, so it belongs in the `try` too."""
+    return the_journal_or_the_wallet_raises(draw, words="")
 
-    def count(*request: object) -> NoReturn:
-        raise APIConnectionError(request=httpx2.Request("POST", "http://scripted.invalid"))
 
-    def play(stage: Stage) -> object:
-        parts = _with_no_summary(stage, records, "`count` raised an APIError")
-        with suppress(APIConnectionError):
-            stage.student.compact(parts, count, 100)
-            stage.stop("wrong-step", "`count` raises an APIError, and your `compact` hides it.")
-        return parts.journal.read()
+def resuming_saves_nothing(draw: Draw) -> Scenario:
+    """With no words, save nothing before the call. Only `history_of` fills in a missing result."""
+    asked = {"role": "assistant", "content": [{**runs(), "id": "toolu_1"}]}
+    records = [said(draw.sentence()), asked]
 
-    return Scenario(play, [], records)
+    def play(stage: Stage) -> str:
+        journal = journal_of(*records)
+
+        def ask(*request: object) -> Message:
+            if wrong := difference(blocks_of(records), blocks_of(journal.read()), "the journal"):
+                stage.stop("wrong-record", f"When a turn with no words calls the model, {wrong}")
+            return ready_reply("end_turn", text("I see."))
+
+        parts = Parts(ask, TOOLS, lambda *call: True, Wallet(1), journal, stage.show)
+        return stage.returned(stage.student.turn(parts), Outcome).ending
+
+    return Scenario(play, [], "done")
+
+
+class _Journal(MemoryJournal):
+    def __init__(self, use: Callable[[str], None]) -> None:
+        super().__init__()
+        self.replace([said("Hello.")])
+        self._use = use
+
+    def read(self) -> list[Json]:
+        self._use("journal.read")
+        return super().read()
+
+    def append(self, record: Json) -> None:
+        self._use("journal.append")
+        super().append(record)
+
+
+class _Wallet(Wallet):
+    def __init__(self, use: Callable[[str], None]) -> None:
+        super().__init__(1)
+        self._use = use
+
+    def charge(self, reply: Message) -> None:
+        self._use("wallet.charge")
+        super().charge(reply)
+
+    def is_empty(self) -> bool:
+        self._use("wallet.is_empty")
+        return super().is_empty()

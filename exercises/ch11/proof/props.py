@@ -3,9 +3,10 @@
 import httpx2
 from anthropic import AnthropicError, beta_tool
 from anthropic.lib.tools import ToolError
+from anthropic.types import Message
 
 from looplab.given import Tool
-from looplab.given.agents import Json
+from looplab.given.agents import Json, MemoryJournal
 from looplab.given.projects import PROJECTS, TEST_COMMAND, Project
 from looplab.proof import Draw
 from looplab.scripted import tool_use
@@ -25,6 +26,8 @@ KINDS = (
     ValueError,
     AnthropicError,
     KeyError,
+    IndexError,
+    AttributeError,
     TypeError,
     SystemExit,
     ToolError,
@@ -78,6 +81,19 @@ def bash(command: str) -> str:
 
 
 TOOLS: list[Tool] = [read, edit, bash]
+
+
+def ready_reply(stop_reason: str | None, *blocks: Json) -> Message:
+    """A reply that needs no model, and costs one token."""
+    usage = {"input_tokens": 1, "output_tokens": 0}
+    fixed: Json = {"id": "msg_1", "type": "message", "role": "assistant", "model": "scripted"}
+    return Message.construct(**fixed, content=list(blocks), stop_reason=stop_reason, usage=usage)
+
+
+def journal_of(*records: Json) -> MemoryJournal:
+    journal = MemoryJournal()
+    journal.replace(list(records))
+    return journal
 
 
 def a_project(draw: Draw) -> Project:

@@ -30,7 +30,7 @@ from looplab.scripted import text
 
 from .props import BUGS, TOOLS, Killed
 from .story import PLAIN_ERROR, RAISED, Said, Step, Story, Turn
-from .wording import MISSHAPEN, blocks_of, difference, less_interrupted, normal
+from .wording import MISSHAPEN, blocks_of, difference, flaw_in, less_interrupted, normal
 
 ONE_TOKEN = Message.construct(usage=Usage(input_tokens=1, output_tokens=0))
 DELEGATE = delegate_tool(lambda task, names: "")  # Only its definition is used.
@@ -213,7 +213,7 @@ class Referee:
         finally:
             self.prepared = 0
 
-    def _saved(self) -> None:
+    def _saved(self, records: list[Json]) -> None:
         step = self.steps[0]
         want, got = self._journals(step)
         if wrong := difference(want[: len(got)], got, "the journal"):
@@ -221,6 +221,8 @@ class Referee:
             if step.kind == "question" and len(got) > len(want) and "tool_use_id" in got[-1][1]:
                 wrong += f" {_duty(step)}"
             self._stop("wrong-record", f"After {step.after}, {wrong}")
+        for flaw in filter(None, map(flaw_in, records)):
+            self._stop("wrong-record", f"After {step.after}, your code saves a record {flaw}")
         if self.has_saved and not got:
             self._stop(
                 "wrong-record",
@@ -230,6 +232,9 @@ class Referee:
         self.has_saved = bool(got)
         if got and got[-1][0] == "assistant":
             self._check_wallet(step, "saves the reply")
+            if len(want) > len(got) and want[len(got)][0] == "assistant":
+                wrong = f"{difference(want, got, 'the journal')} Save a reply whole, in one record."
+                self._stop("wrong-record", f"After {step.after}, {wrong}")
         if step.kind == "save" and len(got) == len(want):
             self._strike(self._take("save", "saves it"))
 
@@ -315,16 +320,16 @@ def _duty(step: Step) -> str:
 
 
 class _Journal(MemoryJournal):
-    def __init__(self, before: Callable[[], None], after: Callable[[], None]) -> None:
+    def __init__(self, before: Callable[[], None], after: Callable[[list[Json]], None]) -> None:
         super().__init__()
         self._before, self._after = before, after
 
     def append(self, record: Json) -> None:
         self._before()
         super().append(record)
-        self._after()
+        self._after([record])
 
     def replace(self, records: list[Json]) -> None:
         self._before()
         super().replace(records)
-        self._after()
+        self._after(records)

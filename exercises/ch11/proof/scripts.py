@@ -4,7 +4,7 @@ from looplab.proof import Draw, Scenario
 from looplab.scripted import text, thinking, tool_use
 
 from .plays import told
-from .props import BUGS, FOUND, SEALED, SEARCH, a_project, edits, reads, runs
+from .props import BUGS, FOUND, REMOTE, SEALED, SEARCH, a_project, edits, reads, runs
 from .story import API_FAULTS, PLAIN_ERROR, Story
 
 LATER = ("allow", "wallet")
@@ -47,6 +47,7 @@ def the_journal_is_rewritten(draw: Draw) -> Scenario:
     """`parts.prepare` runs before each call, and may change the journal. So read it afterwards."""
     story, words = Story(draw, optional=LATER), draw.sentence()
     with story.turn(words):
+        story.works(runs(), runs("ls"))
         story.answers()
     with story.turn(words):
         story.is_prepared()
@@ -120,13 +121,15 @@ def a_pause_is_no_free_call(draw: Draw) -> Scenario:
 def replies_that_are_cut_off(draw: Draw) -> Scenario:
     """After `max_tokens`, save the reply less its tool calls, add CARRY_ON, and call again.
 
-    The reply and CARRY_ON are saved even if that reply empties the wallet.
+    Only a "tool_use" block is a tool call. Save the rest even if the reply empties the wallet.
     """
-    story, kept = Story(draw), [thinking("A long one."), SEARCH, FOUND, text(draw.sentence())]
+    story, words = Story(draw), text(draw.sentence(". "))
+    kept = [thinking("A long one."), SEALED, SEARCH, FOUND, REMOTE, UPLOAD, words]
     with story.turn():
         story.replies_with([*kept, runs("rm -r build"), runs()], "max_tokens", kept)
         story.replies_with([thinking("Shorter, then."), runs()], "max_tokens", [])
         story.replies_with([text(draw.sentence())], "max_tokens")
+        story.replies_with([SEARCH], "max_tokens")
         story.replies_with([thinking("Hm.")], "max_tokens", [])
         story.runs_dry()
     return told(story)
@@ -138,27 +141,29 @@ def a_reply_that_stops(draw: Draw) -> Scenario:
     too_long = "model_context_window_exceeded"
     for reason in ("refusal", "stop_sequence", too_long, "compaction", "tool_use"):
         with story.turn():
-            call = SEARCH if reason == "tool_use" else runs()  # The server runs a search itself.
-            story.replies_with([text(" Well, "), call, text(draw.sentence(".\n"))], reason, [])
+            calls = (
+                [SEARCH, REMOTE] if reason == "tool_use" else [runs()]
+            )  # Those are the server's.
+            story.replies_with([text(" Well, "), *calls, text(draw.sentence(".\n"))], reason, [])
     with story.turn():
         story.replies_with([], f"{draw.word()}_limit", [])
         story.wallet_holds(0)  # This reply empties the wallet, and the ending is still its own.
-    with story.turn():
-        story.answers()
     return told(story)
 
 
 def blank_replies(draw: Draw) -> Scenario:
     """Save no blank text or empty message: the API refuses it. The outcome's text stays whole.
 
-    Save a reply's tool calls only if its stop reason is "tool_use".
+    Save a reply's tool calls only if its stop reason is "tool_use". Keep every other block.
     """
     story, words = Story(draw), text(draw.sentence())
     for blocks in ([], [text(" \n")], [thinking("Nothing to add."), SEALED, text("")]):
         with story.turn():
             story.replies_with(blocks, "end_turn", [])
     with story.turn():
-        story.works(runs(), blank=True, then=[SEALED, SEARCH, FOUND])
+        story.replies_with([text(" "), UPLOAD], "end_turn", [UPLOAD])
+    with story.turn():
+        story.works(runs(), blank=True, then=[SEALED, SEARCH, FOUND, REMOTE])
         story.replies_with([text("\n"), runs()], "max_tokens", [])
         story.replies_with([thinking("Hm.")], "pause_turn", [])
         story.replies_with([], "pause_turn", [])
@@ -228,7 +233,7 @@ def killed(draw: Draw, at: str = "tool 2") -> Scenario:
 def nothing_to_carry_on(draw: Draw) -> Scenario:
     """Blank words are never saved. If the model owes no reply, the turn is "done" with no call.
 
-    That is decided first, before `parts.prepare` and the wallet.
+    That is decided first, before `parts.prepare` and the wallet. It holds for a paused reply too.
     """
     story = Story(draw)
     with story.turn(""):
@@ -243,7 +248,7 @@ def nothing_to_carry_on(draw: Draw) -> Scenario:
     with story.turn("\t\r\n"):
         story.wallet_holds(0)
     with story.turn():
-        story.pauses()
+        story.replies_with([thinking(""), SEARCH], "pause_turn")
         story.runs_dry()
     with story.turn(""):
         pass

@@ -39,7 +39,15 @@ from .props import BUGS, TOOLS, Killed
 Said = tuple[str, Json]  # A block, with the role of its message.
 
 RAISED: dict[str, type[BaseException]] = {"Ctrl-C": KeyboardInterrupt, "kill": Killed, **BUGS}
-API_FAULTS = ("HTTP 529", "cut stream", "HTTP 400", "lost connection", "error event", "HTTP 401")
+API_FAULTS = (
+    "HTTP 529",
+    "cut stream",
+    "HTTP 400",
+    "lost connection",
+    "error event",
+    "HTTP 401",
+    "HTTP 429",
+)
 PLAIN_ERROR = "plain APIError"  # Neither a status nor a lost connection.
 
 
@@ -154,7 +162,7 @@ class Story:
                 self._result(call, missing, f"a call to a missing tool, {name}")
 
     def pauses(self) -> None:
-        self.replies_with([self._thought(), text(self.draw.sentence())], "pause_turn")
+        self.replies_with([self._thought(), text(self.draw.sentence(". "))], "pause_turn")
 
     def replies_with(
         self, blocks: list[Json], stop_reason: str, kept: list[Json] | None = None
@@ -162,6 +170,8 @@ class Story:
         """Any reply. `kept` is what belongs in the journal, if that is not all of it."""
         self._call("call", reply(*blocks, stop_reason=stop_reason, usage=self.draw.usage()))
         self._after = f"a reply whose stop_reason was {stop_reason!r}"
+        if stop_reason == "tool_use" and kept == []:
+            self._after += ', though none of its blocks has the type "tool_use"'
         if kept is not None or stop_reason not in ("end_turn", "tool_use", "pause_turn"):
             self._disturb(self._after)
         if keep := blocks if kept is None else kept:

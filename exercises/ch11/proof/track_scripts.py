@@ -70,7 +70,7 @@ def summaries_that_fail(draw: Draw) -> Scenario:
         with story.turn("", blow=blow, at="summary 1"):
             story.is_summarised()
     with story.turn():
-        for reason in ("max_tokens", "refusal", "pause_turn", "stop_sequence"):
+        for reason in ("max_tokens", "refusal"):
             story.is_summarised(say(draw.sentence(), stop_reason=reason))
             story.works(runs())
         story.is_summarised(say(" \n"))
@@ -114,7 +114,7 @@ def a_subagent_wants_more(draw: Draw) -> Scenario:
 def a_subagent_does_not_finish(draw: Draw) -> Scenario:
     """Any ending but "done" is an error that names it. Ctrl-C stops the caller too."""
     story = Story(draw, ALL)
-    with story.turn(blow="HTTP 529", at="call 2"):
+    with story.turn(blow="cut stream", at="call 2"):
         with story.delegates(["bash"], gets=["bash"]):
             story.answers()
         with story.delegates(["bash"], gets=["bash"]):

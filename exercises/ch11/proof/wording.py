@@ -35,6 +35,16 @@ def less_interrupted(blocks: list[Said]) -> list[Said]:
     return [each for each in blocks if _words(each[1]) != INTERRUPTED]
 
 
+def flaw_in(record: Json) -> str:
+    """What is wrong with a record's form, which a comparison of its blocks would not show."""
+    blocks = record.get("content")
+    if not isinstance(blocks, list):
+        return "whose content is not a list of blocks. For the user's words, save `said(words)`."
+    if len(blocks) > 1 and any(block["type"] == "tool_result" for block in blocks):
+        return "that holds a result and another block. Each result has a record of its own."
+    return ""
+
+
 def difference(want: list[Said], got: list[Said], holder: str) -> str:
     """The first thing that `holder` lacks or has too much of, or "" if there is none."""
     for place, (wanted, found) in enumerate(zip_longest(want, got)):

@@ -16,6 +16,8 @@ WORDS = "        if words.strip():\n            parts.journal.append(said(words)
 SUBAGENT = "replace(parts, tools=tools, journal=MemoryJournal()"
 HAS_MORE = 'any(block.type not in ("thinking", "redacted_thinking") for block in blocks)'
 ALLOW = "not parts.allow(call.name, call.input)"
+TOOLS = "    tools = [tool for"
+OWES = 'history[-1]["role"] == "user"'
 ERROR = 'return Outcome("error", str(error)'
 
 WRONG = [
@@ -220,7 +222,7 @@ WRONG = [
     Wrong(
         "keeps only the kinds that it knows of a reply that was cut off",
         "5",
-        "lacks the model's server_tool_use block",
+        "lacks the model's redacted_thinking block",
         {
             'if block.type != "tool_use"]': 'if block.type != "tool_use" and '
             '(reply.stop_reason != "max_tokens" or block.type in ("text", "thinking"))]'
@@ -397,5 +399,47 @@ WRONG = [
         "5",
         "holds a blank text block",
         {".text.strip()]": '.text.strip(" \\n\\t")]'},
+    ),
+    Wrong(
+        "takes None for the end", "5", "was None", {'case "end_turn":': 'case "end_turn" | None:'}
+    ),
+    Wrong(
+        "drops a remote call from a reply that was cut off",
+        "5",
+        "lacks the model's mcp_tool_use block",
+        {'if block.type != "tool_use"]': 'if block.type not in ("tool_use", "mcp_tool_use")]'},
+    ),
+    Wrong(
+        "reads the journal outside the try",
+        "6",
+        "`parts.journal.read` raises KeyboardInterrupt",
+        {"    try:\n": "    parts.journal.read()\n    try:\n"},
+    ),
+    Wrong(
+        "saves the joined history",
+        "2",
+        "Each result has a record of its own",
+        {
+            "return _work(": "parts.journal.replace(history_of(parts.journal.read()))\n"
+            "        return _work("
+        },
+    ),
+    Wrong(
+        "resumes a paused search",
+        "7",
+        "It must return the ending 'done'",
+        {OWES: f'({OWES} or "input" in history[-1]["content"][-1])'},
+    ),
+    Wrong(
+        "looks in the wallet before it delegates",
+        "B",
+        "`parts.prepare` run 0 times",
+        {TOOLS: '    if parts.wallet.is_empty():\n        raise ToolError("budget")\n' + TOOLS},
+    ),
+    Wrong(
+        "keeps back every name that holds delegate",
+        "B",
+        "delegate_log",
+        {'tool.name != "delegate"': '"delegate" not in tool.name'},
     ),
 ]
