@@ -59,6 +59,7 @@ def test_task_6_survives_the_api_and_ctrl_c(prove):
     prove(scripts.the_api_fails)
     prove(scripts.ctrl_c_at_every_step)
     prove(scripts.a_bug_in_a_part)
+    prove(plain_scripts.every_kind_of_bug)
     prove(plain_scripts.the_journal_or_the_wallet_raises)
 
 

@@ -49,12 +49,15 @@ def _journal(draw: Draw, shape: str) -> Scenario:
             blocks = blocks_of(history)
         except MISSHAPEN:
             stage.stop("not-a-message", "`history_of` must return a list of messages.")
+        first = copy.deepcopy(history)
         if wrong := difference(normal(stated), blocks, "Your history"):
             stage.stop("wrong-history", wrong)
         if len(history) > len(roles):
             stage.stop("not-joined", "Your history has neighbours with one role. Join them.")
         if given != records:
             stage.stop("changed-argument", "Your code changes `records`, or a list inside it.")
+        if stage.student.history_of(given) != first:
+            stage.stop("wrong-history", "A second call gives another history. Keep no state.")
         return [message["role"] for message in history]
 
     roles = [role for role, _ in groupby(role for role, _ in stated)]

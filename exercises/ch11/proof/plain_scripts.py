@@ -1,16 +1,28 @@
 """Scenarios for `turn` that need no story. Their parts are plain functions, and call no model."""
 
 from collections.abc import Callable
-from itertools import count, cycle
+from contextlib import suppress
+from itertools import count, cycle, product
+from typing import Any
 
 from anthropic.types import Message
 
-from looplab.given.agents import Json, MemoryJournal, Outcome, Parts, Wallet, said
+from looplab.given.agents import (
+    CARRY_ON,
+    DENIED,
+    Json,
+    MemoryJournal,
+    Outcome,
+    Parts,
+    Wallet,
+    error_result,
+    said,
+)
 from looplab.given.streams import StreamCut
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text
 
-from .props import TOOLS, journal_of, ready_reply, runs
+from .props import BUGS, TOOLS, journal_of, ready_reply, runs
 from .wording import blocks_of, difference
 
 KEPT = 5  # Only so many of a long turn's last calls stay in the journal.
@@ -57,7 +69,7 @@ def a_long_turn(draw: Draw) -> Scenario:
                 f"wallet pays for {len(reasons)}. Go on that far, and then return 'budget'.",
             )
 
-    return Scenario(lambda stage: play(stage) if stage.by_hand else None, [], None)
+    return _by_hand(play)
 
 
 def no_stop_reason(draw: Draw) -> Scenario:
@@ -81,7 +93,39 @@ def no_stop_reason(draw: Draw) -> Scenario:
         if wrong := difference(blocks_of([said(words)]), blocks_of(journal.read()), "the journal"):
             stage.stop("wrong-record", f"{after} {wrong}")
 
-    return Scenario(play, [], None)
+    return _by_hand(play)
+
+
+def every_kind_of_bug(draw: Draw) -> Scenario:
+    """Catch APIError, StreamCut and KeyboardInterrupt, and nothing else, whichever part raises."""
+    reply = ready_reply("tool_use", {**runs(), "id": "toolu_1"})
+
+    def play(stage: Stage) -> None:
+        bugs: dict[str, type[BaseException]] = {}
+
+        def part(name: str, result: object) -> Callable[..., Any]:
+            def use(*arguments: object) -> object:
+                if name in bugs:
+                    raise bugs.pop(name)("This is part of the scenario.")
+                return result
+
+            return use
+
+        ask, allow, prepare = part("ask", reply), part("allow", False), part("prepare", None)
+        parts = Parts(ask, [], allow, Wallet(), MemoryJournal(), stage.show, prepare)
+        for name, kind in product(("prepare", "ask", "allow"), BUGS):
+            bugs[name] = BUGS[kind]
+            parts.journal.replace([])
+            parts.wallet.tokens = parts.wallet.spent + 1
+            with suppress(BUGS[kind]):
+                ending = stage.returned(stage.student.turn(parts, "Fix it."), Outcome).ending
+                stage.stop(
+                    "wrong-step",
+                    f"After the {kind} in `parts.{name}`, your code returns the ending {ending!r}. "
+                    f"It must not catch {kind}, which is no APIError, StreamCut or Ctrl-C.",
+                )
+
+    return _by_hand(play)
 
 
 def the_journal_or_the_wallet_raises(draw: Draw, words: str = "Fix it.") -> Scenario:
@@ -121,7 +165,7 @@ def the_journal_or_the_wallet_raises(draw: Draw, words: str = "Fix it.") -> Scen
             if not all(struck(stage, blow, at) for blow in BLOWS):
                 return
 
-    return Scenario(lambda stage: play(stage) if stage.by_hand else None, [], None)
+    return _by_hand(play)
 
 
 def a_part_raises_on_resuming(draw: Draw) -> Scenario:
@@ -130,22 +174,40 @@ def a_part_raises_on_resuming(draw: Draw) -> Scenario:
 
 
 def resuming_saves_nothing(draw: Draw) -> Scenario:
-    """With no words, save nothing before the call. Only `history_of` fills in a missing result."""
-    asked = {"role": "assistant", "content": [{**runs(), "id": "toolu_1"}]}
-    records = [said(draw.sentence()), asked]
+    """With no words, call the model if the history ends with any message of the user's.
 
-    def play(stage: Stage) -> str:
-        journal = journal_of(*records)
+    Save nothing before that call. Only `history_of` fills in a missing result.
+    """
+    start = [said(draw.sentence()), {"role": "assistant", "content": [{**runs(), "id": "toolu_1"}]}]
+    denied = {"role": "user", "content": [error_result("toolu_1", DENIED)]}
+    journals = {
+        "a call that has no result": start,
+        "DENIED": [*start, denied],
+        "CARRY_ON": [*start, denied, said(CARRY_ON)],
+    }
+
+    def resume(stage: Stage, end: str, records: list[Json]) -> None:
+        journal, wallet = journal_of(*records), Wallet(1)
 
         def ask(*request: object) -> Message:
             if wrong := difference(blocks_of(records), blocks_of(journal.read()), "the journal"):
                 stage.stop("wrong-record", f"When a turn with no words calls the model, {wrong}")
             return ready_reply("end_turn", text("I see."))
 
-        parts = Parts(ask, TOOLS, lambda *call: True, Wallet(1), journal, stage.show)
-        return stage.returned(stage.student.turn(parts), Outcome).ending
+        parts = Parts(ask, TOOLS, lambda *call: True, wallet, journal, stage.show)
+        if stage.returned(stage.student.turn(parts), Outcome).text != "I see.":
+            did = "your code does not get the model's answer"
+            stage.stop("wrong-step", f"With no words, and a journal that ends with {end}, {did}.")
 
-    return Scenario(play, [], "done")
+    def play(stage: Stage) -> None:
+        for end, records in journals.items():
+            resume(stage, end, records)
+
+    return _by_hand(play)
+
+
+def _by_hand(play: Callable[[Stage], None]) -> Scenario:
+    return Scenario(lambda stage: play(stage) if stage.by_hand else None, [], None)
 
 
 class _Journal(MemoryJournal):

@@ -16,8 +16,7 @@ class Killed(BaseException):
     """Stands for `kill -9`. Whatever the agent does about it comes too late."""
 
 
-# Mistakes in the parts, which the agent must not hide. Each has one base class, since only one
-# reaches a module under the grader.
+# Mistakes in the parts, which the agent must not hide.
 KINDS = (
     ConnectionError,
     EOFError,

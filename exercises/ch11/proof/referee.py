@@ -91,7 +91,8 @@ class Referee:
         want = self.error if outcome.ending == "error" else step.about.text
         if outcome.text != want and (want.strip() or outcome.text != ""):
             wrong = contrast(want, plain(outcome.text), "The outcome's text")
-            self._stop("wrong-result", f"{wrong}\n{TEXTS[outcome.ending] if want else NO_TEXT}")
+            has_text = want or step.after.startswith("a reply")
+            self._stop("wrong-result", f"{wrong}\n{TEXTS[outcome.ending] if has_text else NO_TEXT}")
         return outcome.ending
 
     def _prepare(self, parts: Parts) -> None:
@@ -233,8 +234,8 @@ class Referee:
         if got and got[-1][0] == "assistant":
             self._check_wallet(step, "saves the reply")
             if len(want) > len(got) and want[len(got)][0] == "assistant":
-                wrong = f"{difference(want, got, 'the journal')} Save a reply whole, in one record."
-                self._stop("wrong-record", f"After {step.after}, {wrong}")
+                wrong = difference(want, got, "the reply's record")
+                self._stop("wrong-record", f"After {step.after}, {wrong} It must be kept there.")
         if step.kind == "save" and len(got) == len(want):
             self._strike(self._take("save", "saves it"))
 

@@ -124,11 +124,11 @@ def replies_that_are_cut_off(draw: Draw) -> Scenario:
     Only a "tool_use" block is a tool call. Save the rest even if the reply empties the wallet.
     """
     story, words = Story(draw), text(draw.sentence(". "))
-    kept = [thinking("A long one."), SEALED, SEARCH, FOUND, REMOTE, UPLOAD, words]
+    kept = [thinking("A long one."), SEALED, SEARCH, FOUND, REMOTE, UPLOAD]
     with story.turn():
-        story.replies_with([*kept, runs("rm -r build"), runs()], "max_tokens", kept)
+        story.replies_with([*kept, runs("rm -r a"), words, runs()], "max_tokens", [*kept, words])
         story.replies_with([thinking("Shorter, then."), runs()], "max_tokens", [])
-        story.replies_with([text(draw.sentence())], "max_tokens")
+        story.replies_with([text(draw.sentence()), thinking("And then")], "max_tokens")
         story.replies_with([SEARCH], "max_tokens")
         story.replies_with([thinking("Hm.")], "max_tokens", [])
         story.runs_dry()
@@ -159,6 +159,8 @@ def blank_replies(draw: Draw) -> Scenario:
     story, words = Story(draw), text(draw.sentence())
     for blocks in ([], [text(" \n")], [thinking("Nothing to add."), SEALED, text("")]):
         with story.turn():
+            if not blocks:
+                story.pauses()  # Its text is not the last reply's.
             story.replies_with(blocks, "end_turn", [])
     with story.turn():
         story.replies_with([text(" "), UPLOAD], "end_turn", [UPLOAD])
@@ -168,7 +170,7 @@ def blank_replies(draw: Draw) -> Scenario:
         story.replies_with([thinking("Hm.")], "pause_turn", [])
         story.replies_with([], "pause_turn", [])
         story.replies_with([SEALED, words, text("\t\r\n"), runs()], "pause_turn", [SEALED, words])
-        story.replies_with([words, text(" "), text("\n"), runs()], "end_turn", [words])
+        story.replies_with([words, text(" "), text("\n"), runs(), words], "end_turn", [words] * 2)
     return told(story)
 
 
@@ -211,9 +213,6 @@ def a_bug_in_a_part(draw: Draw) -> Scenario:
     for bug, moment in zip(BUGS, ("call 1", "question 1", "save 3"), strict=False):
         with story.turn(blow=bug, at=moment):
             story.works(runs())
-    for bug in BUGS:
-        with story.turn(blow=bug, at="prepare 1"):
-            story.is_prepared()
     return told(story)
 
 

@@ -49,6 +49,7 @@ API_FAULTS = (
     "HTTP 429",
 )
 PLAIN_ERROR = "plain APIError"  # Neither a status nor a lost connection.
+SUMMARY = "a whole summary arrived"
 
 
 @dataclass
@@ -189,7 +190,8 @@ class Story:
     def runs_dry(self, by: int = 0) -> None:
         """The wallet is empty now, or overdrawn `by` so many tokens."""
         self.wallet_holds(-by)
-        self._disturb("the wallet became empty")
+        paid = f"{SUMMARY} and emptied the wallet"
+        self._disturb(paid if self._after == SUMMARY else "the wallet became empty")
         self._outcome = Outcome("budget")
 
     def is_prepared(self, *, spends: bool = False) -> None:
@@ -214,7 +216,7 @@ class Story:
         if not summary:
             new = summarised(words, self._request)["content"]
             self._history[:] = [("user", block) for block in new]
-            self._after, self.size = "a whole summary arrived", self.limit
+            self._after, self.size = SUMMARY, self.limit
 
     @contextmanager
     def delegates(self, names: list[str], gets: list[str]) -> Iterator[None]:

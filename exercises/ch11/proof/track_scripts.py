@@ -39,7 +39,7 @@ def compacts_in_time(draw: Draw) -> Scenario:
         story.replies_with([], "max_tokens", [])  # So CARRY_ON joins them, in one message.
         story.is_summarised()
         story.answers()
-    with story.turn(f"Why did it say this? {CARRY_ON}"):
+    with story.turn(f"{CARRY_ON} Why does it keep saying this? {CARRY_ON}"):
         story.is_summarised()
         story.runs_dry()
     return told(story)

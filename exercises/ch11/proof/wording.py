@@ -52,7 +52,8 @@ def difference(want: list[Said], got: list[Said], holder: str) -> str:
             continue
         expected_later = found and any(_alike(each, found) for each in want[place:])
         comes_later = wanted and any(_alike(wanted, each) for each in got[place:])
-        if not found and wanted[1]["type"] == "thinking" and want[place + 1 :]:
+        goes_on = place + 1 < len(want) and want[place + 1][0] == "assistant"
+        if not found and wanted[1]["type"] == "thinking" and goes_on:
             return f"{holder} lacks the reply that holds {named(want[place + 1])}."
         if not found or (expected_later and not comes_later):
             return f"{holder} lacks {named(wanted)}."
@@ -75,6 +76,8 @@ def named(said: Said) -> str:
     whose = "the model's" if role == "assistant" else f"the {role}'s"
     words = _words(block)
     quoted = NAMED.get(words) or repr(words if len(words) <= 40 else f"{words[:37]}...")
+    if CARRY_ON in words and words != CARRY_ON:
+        quoted = "that quotes CARRY_ON among other words"
     match block["type"]:
         case "nothing":
             return "a message with no content"

@@ -366,7 +366,7 @@ WRONG = [
     Wrong(
         "passes over a request that quotes CARRY_ON",
         "A",
-        "Why did it say this?",
+        "quotes CARRY_ON",
         {'block["text"] != CARRY_ON': 'CARRY_ON not in block["text"]'},
     ),
     Wrong(
@@ -422,6 +422,15 @@ WRONG = [
         {
             "return _work(": "parts.journal.replace(history_of(parts.journal.read()))\n"
             "        return _work("
+        },
+    ),
+    Wrong(
+        "hides a bug in allow",
+        "6",
+        "KeyError in `parts.allow`",
+        {
+            f"    if {ALLOW}:": f"    try:\n        denied = {ALLOW}\n"
+            "    except KeyError:\n        denied = True\n    if denied:"
         },
     ),
     Wrong(
