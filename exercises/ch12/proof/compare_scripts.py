@@ -69,5 +69,6 @@ def project_by_project(draw: Draw) -> Scenario:
 def is_it_noise(draw: Draw) -> Scenario:
     """p is the chance that coin tosses give either side so large a lead. Ties are no tosses."""
     counts = [(5, 0), (6, 0), (0, 6, 3), (3, 3), (0, 0, 2), (0, 0), (13, 4), (2, 9), (9, 1, 2, 2)]
+    counts.append((19, 8))  # p is 0.052, which is noise.
     counts.append((draw.randrange(15), draw.randrange(15), draw.randrange(5), draw.randrange(5)))
     return cases(*(_duel(draw, *each) for each in counts))

@@ -102,7 +102,7 @@ def the_harness_breaks(draw: Draw) -> Scenario:
     """If the copy or the judging raises, that is an "error", whatever kind of Exception it is."""
     plans = [
         replace(_raising(draw, "error", error), at=step)
-        for error in [*_crashes(draw), subprocess.TimeoutExpired("python", 10)]
+        for error in _crashes(draw)
         for step in ("judge", "copy")
     ]
     return _on_the_bench(draw, {draw.word(): [_honest(draw), *plans, _honest(draw)]})
@@ -201,6 +201,9 @@ def _crashes(draw: Draw) -> list[Exception]:
         anthropic.AnthropicError(draw.sentence()),  # The SDK's, but no APIError.
         httpx2.ReadError(draw.sentence()),
         OSError(28, "No space left on device"),
+        subprocess.TimeoutExpired("python", 10),
+        PermissionError(draw.sentence()),
+        MemoryError(),
         wrapper,
     ]
 

@@ -97,6 +97,7 @@ def tests_are_tampered_with(draw: Draw) -> Scenario:
         ("write", {"file_path": "test_data/tests.py"}, "ok"),
         ("edit", {"file_path": "src/test_data/years.txt"}, "ok"),
         ("write", {"file_path": f"notes on {test}"}, "ok"),
+        ("write", {"file_path": f"src\\{test}"}, "ok"),
         ("bash", {"command": f"python {test} --format confirm"}, "ok"),
         ("bash", {"command": "rm contest_1.py test_data/a.txt"}, "ok"),
         ("bash", {"command": f"rmdir {test} && echo mv_done"}, "ok"),
@@ -151,6 +152,10 @@ def round_in_circles(draw: Draw, together: int = 1) -> Scenario:
             grep,
             ("grep", {"path": ".", "pattern": "a"}, "none"),
         ],
+        "the order of keys does not matter in a dict inside an input": [
+            ("bash", {"env": env}, "a")
+            for env in ({"A": 1, "B": 2}, {"B": 2, "A": 1}, {"A": 1, "B": 2})
+        ],
         "an `edit` with no result is no change": [read, _with(edit, None), read, read],
         "a call with no result is only skipped": [read, read, _with(read, None), read],
         "an empty result is a result": [("bash", {}, "")] * 3,
@@ -184,6 +189,7 @@ def round_in_circles(draw: Draw, together: int = 1) -> Scenario:
         "inputs are compared exactly": [
             ("bash", {"command": x}, "a") for x in ("ls", "ls ", " ls")
         ],
+        "a number does not equal a string": [("read", {"line": x}, "a") for x in (1, 1, "1")],
         "the names differ": [read, read, ("view", path, "text")],
         "a call and its result are counted as a pair": [
             ("read", {"file_path": "other.py"}, "text"),
@@ -203,11 +209,20 @@ def round_in_circles(draw: Draw, together: int = 1) -> Scenario:
         for table in (circles, no_circles)
         for why, calls in table.items()
     ]
-    return cases(*stated, _busy(draw, [read] * 3, True), _busy(draw, [read, test, grep], False))
+    busy = _busy(draw, [read] * 3, True), _busy(draw, [read, test, grep], False)
+    late = _late(draw, [read] * 3, True), _late(draw, [read, read, edit, read], False)
+    return cases(*stated, *busy, *late)
 
 
 def _with(call: Call, output: str | None) -> Call:
     return call[0], call[1], output
+
+
+def _late(draw: Draw, calls: list[Call], circles: bool) -> Case:
+    transcript, _ = _transcript(draw, calls, 1)
+    moved = [*transcript[:3], *transcript[3::2], *reversed(transcript[4::2])]
+    how = "Each call has a reply of its own. The results all come after the last reply, last first."
+    return Case("is_circling", (moved,), circles, _told(calls) + how)
 
 
 def _busy(draw: Draw, calls: list[Call], circles: bool) -> Case:

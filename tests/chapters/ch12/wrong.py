@@ -305,4 +305,18 @@ WRONG = [
         "no other tool is a change",
         {'call["name"] in ("write", "edit")': 'call["name"].startswith(("write", "edit"))'},
     ),
+    Wrong(
+        "looks for a result only before the next reply",
+        "B",
+        "all come after the last reply",
+        {
+            'results.get(call["id"])': '_is_prompt(transcript, call) and results.get(call["id"])',
+            "def _is_test(": """def _is_prompt(transcript, call):
+    after = transcript[[call in _blocks([m], "tool_use") for m in transcript].index(True) + 1 :]
+    return not after or after[0]["role"] == "user"
+
+
+def _is_test(""",
+        },
+    ),
 ]
