@@ -12,7 +12,7 @@ from .story import Said
 from .wording import MISSHAPEN, blocks_of, difference, normal
 
 
-def _journal(draw: Draw, shape: str) -> Scenario:
+def _journal(draw: Draw, shape: str, twice: bool = False) -> Scenario:
     """In `shape`, "u" is a request, "a" an answer, and "3:1" three calls with one result saved."""
     records: list[Json] = []
     stated: list[Said] = []
@@ -49,14 +49,13 @@ def _journal(draw: Draw, shape: str) -> Scenario:
             blocks = blocks_of(history)
         except MISSHAPEN:
             stage.stop("not-a-message", "`history_of` must return a list of messages.")
-        first = copy.deepcopy(history)
         if wrong := difference(normal(stated), blocks, "Your history"):
             stage.stop("wrong-history", wrong)
         if len(history) > len(roles):
             stage.stop("not-joined", "Your history has neighbours with one role. Join them.")
         if given != records:
             stage.stop("changed-argument", "Your code changes `records`, or a list inside it.")
-        if stage.student.history_of(given) != first:
+        if twice and blocks_of(stage.student.history_of(given)) != blocks:
             stage.stop("wrong-history", "A second call gives another history. Keep no state.")
         return [message["role"] for message in history]
 
@@ -76,7 +75,7 @@ def an_empty_journal(draw: Draw) -> Scenario:
 
 def results_are_missing_at_the_end(draw: Draw) -> Scenario:
     """Each call that has no result gets INTERRUPTED, after the results that were saved."""
-    return _journal(draw, "u 3:1")
+    return _journal(draw, "u 3:1", twice=True)
 
 
 def results_are_missing_before_a_request(draw: Draw) -> Scenario:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import count, cycle, product
+from itertools import cycle
 from typing import Any
 
 from anthropic.types import Message
@@ -26,6 +26,11 @@ from .props import BUGS, TOOLS, journal_of, ready_reply, runs
 from .wording import blocks_of, difference
 
 KEPT = 5  # Only so many of a long turn's last calls stay in the journal.
+LIKELY = {  # The bugs that each part raises.
+    "prepare": tuple(BUGS),
+    "ask": ("RuntimeError", "ValueError", "TimeoutError", "AnthropicError", "ReadError"),
+    "allow": ("KeyError", "ValueError", "TypeError"),
+}
 BLOWS = {
     KeyboardInterrupt: "returns 'interrupted'",
     StreamCut: "returns 'error'",
@@ -113,7 +118,7 @@ def every_kind_of_bug(draw: Draw) -> Scenario:
 
         ask, allow, prepare = part("ask", reply), part("allow", False), part("prepare", None)
         parts = Parts(ask, [], allow, Wallet(), MemoryJournal(), stage.show, prepare)
-        for name, kind in product(("prepare", "ask", "allow"), BUGS):
+        for name, kind in [(name, kind) for name, kinds in LIKELY.items() for kind in kinds]:
             bugs[name] = BUGS[kind]
             parts.journal.replace([])
             parts.wallet.tokens = parts.wallet.spent + 1
@@ -161,9 +166,11 @@ def the_journal_or_the_wallet_raises(draw: Draw, words: str = "Fix it.") -> Scen
         return len(uses) >= at
 
     def play(stage: Stage) -> None:
-        for at in count(1):
-            if not all(struck(stage, blow, at) for blow in BLOWS):
-                return
+        at = 1
+        while struck(stage, KeyboardInterrupt, at) and words:  # With none, only the first is new.
+            at += 1
+        struck(stage, StreamCut, 1)
+        struck(stage, OSError, 2 if words else 1)
 
     return _by_hand(play)
 

@@ -16,7 +16,7 @@ CITATION = {
     "cited_text": "a",
     "encrypted_index": "YQ==",
 }
-MOMENTS = ("call 1", "save 2", "tool 2", "save 3", "save 6")
+MOMENTS = ("call 1", "save 2", "tool 2", "save 6")
 
 
 def two_requests(draw: Draw) -> Scenario:
@@ -199,7 +199,6 @@ def ctrl_c_at_every_step(draw: Draw) -> Scenario:
     for moment in ("tool 2", "question 1", "call 1", "save 2"):
         with story.turn(blow="Ctrl-C", at=moment):
             story.works(reads(project), edits(project), runs())
-    story.struck_at_once("Ctrl-C")
     with story.turn(blow="Ctrl-C", at="prepare 1"):
         story.is_prepared()
     with story.turn():

@@ -105,7 +105,7 @@ WRONG = [
     Wrong(
         "saves the words outside the try",
         "6",
-        "lets KeyboardInterrupt out",
+        "`parts.journal.append` raises KeyboardInterrupt",
         {
             "    try:\n"
             + WORDS: "    if words.strip():\n        parts.journal.append(said(words))\n    try:\n"
