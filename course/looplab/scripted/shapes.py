@@ -206,7 +206,7 @@ def _unknown_in_messages(messages: list[Json], served: Container[tuple[str, str]
                     )
 
 
-_FROM_THE_SDK = " `dict(block)` and `model_dump()` put it there. Use `block.to_dict()`."
+_FROM_THE_SDK = " `dict(block)` puts it there. Use `block.to_dict()`."
 
 
 def blocks_as_sent(content: object) -> Iterator[Json]:
