@@ -55,7 +55,7 @@ def test_task_4_loses_nothing_to_a_limit(prove):
 def test_task_5_gives_each_stop_reason_its_ending(prove):
     for reason in scripts.ENDINGS:
         prove(scripts.stops_with, reason=reason)
-    for reason in ("stop_sequence", "max_tokens", "refusal", "server_timeout"):
+    for reason in scripts.ENDINGS:
         prove(scripts.stops_late_with, reason=reason)
     prove(scripts.stops_late_with, reason="max_tokens", with_text=True)
 
@@ -74,8 +74,10 @@ def test_task_6_resumes_a_paused_turn(prove):
     for reason in scripts.PAUSES:
         prove(scripts.a_paused_turn, reason=reason)
     prove(scripts.many_pauses_in_a_row)
-    prove(scripts.paused_for_ever)
-    prove(scripts.paused_for_ever, limit="seconds")
+    for limit in LIMITS:
+        prove(scripts.paused_for_ever, limit=limit)
+    for limit in ("calls", "dollars", "seconds"):
+        prove(scripts.paused_for_ever, limit=limit, reason="compaction")
     prove(scripts.a_second_budget_after_a_pause)
 
 

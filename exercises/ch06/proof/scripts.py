@@ -314,7 +314,7 @@ def ends_the_run(reason: str) -> str:
 def stops_with(draw: Draw, reason: str = "refusal") -> Scenario:
     """A reply that ends the turn runs no tool. Its stop reason gives the ending, by the table."""
     service, ending = draw.choice(SERVICES), ENDINGS.get(reason, "failed")
-    words = f"I will restart {service}."
+    words = f"I am sorry, I cannot help with that. I will restart {service}"
     call = tool_use("restart", {"service": service})
     script = [reply(text(words), call, stop_reason=reason), say("Done.")]
     why = ends_the_run(reason)
@@ -326,7 +326,8 @@ def stops_late_with(draw: Draw, reason: str = "refusal", with_text: bool = False
     ending, words = ENDINGS.get(reason, "failed"), verdict(draw) if with_text else ""
     last = say(words, stop_reason=reason) if words else reply(stop_reason=reason)
     script = [checks(draw), last, say("Done.")]
-    why = f"{ends_the_run(reason)} That comes before any limit is checked."
+    empty = "" if words else " That holds for an empty reply too."
+    why = f"{ends_the_run(reason)}{empty} The table comes before any limit is checked."
     return on_budget(script, summary(ending, spent(2, 1), words), Budget(calls=2), calls=2, why=why)
 
 
@@ -404,11 +405,15 @@ def many_pauses_in_a_row(draw: Draw) -> Scenario:
     return with_pauses(to_the_end([*script, say(verdict(draw))], Shift()))
 
 
-def paused_for_ever(draw: Draw, limit: str = "calls") -> Scenario:
+def paused_for_ever(draw: Draw, limit: str = "calls", reason: str = "pause_turn") -> Scenario:
     """A paused call is a call. It is paid for, and the budget is checked before the next."""
-    script = [*(paused(draw) for _ in range(4)), say("Done.")]
-    why = "Paused calls count against the budget like any other."
-    budget = Budget(calls=2) if limit == "calls" else Budget(seconds=4)
+    script = [paused(draw), paused(draw, reason), say("Done.")]
+    most = {"calls": 2, "tokens": 20_000, "dollars": 0.02, "seconds": 4}[limit]
+    why = (
+        f"Call 2 stops with {reason!r}, and by then the limit of {most} {limit} is reached. "
+        "Paused calls count against the budget like any other, so check every limit after one."
+    )
+    budget = Budget(**{limit: most})
     return on_budget(script, summary(limit, spent(2, 0)), budget, calls=2, why=why)
 
 

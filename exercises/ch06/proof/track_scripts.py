@@ -117,6 +117,24 @@ def a_huge_error(draw: Draw, allowed: bool = False) -> Scenario:
     )
 
 
+def _errors_are_capped(max_output: int, run: Run) -> Finding | None:
+    """An error's wording is free, so only its shape is checked. A denial may be left whole."""
+    note = re.escape(left_out(0)).replace("0", r"\d+")
+    capped = f".{{{max_output // 2}}}{note}.{{{max_output - max_output // 2}}}"
+    for number, call in enumerate(run.calls, 1):
+        for result in blocks_in(call.request["messages"], "tool_result"):
+            said = words_in(result["content"])
+            is_long = result.get("is_error") and len(said) > max_output and DENIED not in said
+            if is_long and not re.fullmatch(capped, said, re.DOTALL):
+                message = (
+                    f"With max_output={max_output}, your code sends this error result:\n"
+                    f"    {said!r:.100}\nCap errors too, by the same rule, and cap each only once. "
+                    "That includes the error for a tool that does not exist."
+                )
+                return Finding("uncapped-error", message, number, run.line_of(call))
+    return None
+
+
 def _as_heard(tool: Tool, max_output: int) -> Any:
     """The twin's tool, which does the cutting itself."""
 
@@ -189,12 +207,13 @@ def with_tracks(
         return user.was_obeyed(run)
 
     flags = f"`max_output` is {max_output}" + ", and `allow` is given too" * bool(user)
+    capped = [] if max_output is None else [partial(_errors_are_capped, max_output)]
     return Scenario(
         play=play,
         replies=replies,
         expect=ENDINGS.get(reason, "failed"),
         compare="prefix",
-        facts=[user.was_obeyed] if user else [],
+        facts=[user.was_obeyed, *capped] if user else capped,
         diagnoses=[forgets_the_core, disobeyed],
         advice={} if max_output is None else {"wrong-tool-result": f"In this run, {flags}."},
     )
@@ -204,7 +223,8 @@ def many_long_logs(draw: Draw) -> Scenario:
     """Each new result is capped by itself, and once. Nothing else in the history is touched."""
     first = asks("read_log archive", "restart shop", "read_log café", "read_log archive")
     wordy = replace(first, blocks=(text(f"{verdict(draw)} I will look further."), *first.blocks))
-    script = [wordy, asks("clear_queue", "read_log idle"), checks(draw), say(verdict(draw))]
+    second = asks("clear_queue", "read_log idle", f"{UNKNOWN_TOOL} shop", "read_log vault")
+    script = [wordy, second, checks(draw), say(verdict(draw))]
     cap = draw.choice([13, 15])
     return with_tracks(script, max_output=cap, history=earlier_work(2), first=Budget(calls=1))
 
@@ -245,7 +265,7 @@ def paused_and_cut_short(draw: Draw, track: str = "A") -> Scenario:
     cut = replace(asks(three), stop_reason="max_tokens")
     script = [asks(one, two), *(paused(draw, reason) for reason in PAUSES), cut]
     if track == "A":
-        return with_tracks(script, max_output=100)
+        return with_tracks(script, max_output=100, first=Budget(dollars=0.0001))
     return with_tracks(script, answers=[True] * 3, first=Budget(calls=1))
 
 
@@ -259,13 +279,14 @@ def capped_and_asked(draw: Draw) -> Scenario:
     """With both `allow` and `max_output`, each call is asked about, and each output is capped."""
     calls = asks("read_log archive", "restart shop", "read_log archive")
     script = [paused(draw), calls, say(verdict(draw))]
-    scenario = with_tracks(script, max_output=2 * len(DENIED) + 1, answers=[True, False, True])
+    cap, answers = 2 * len(DENIED) + 1, [True, False, True]
+    scenario = with_tracks(script, max_output=cap, answers=answers, first=Budget(tokens=1))
     return replace(scenario, together_with="A")
 
 
 def allowed_and_capped_at_nothing(draw: Draw) -> Scenario:
     """`max_output=0` leaves only the note, with `allow` as without it."""
-    script = [asks(f"read_log {draw.choice(SERVICES)}"), say(verdict(draw))]
+    script = [asks(f"read_log {draw.choice(SERVICES)}", UNKNOWN_TOOL), say(verdict(draw))]
     return replace(with_tracks(script, max_output=0, answers=[True]), together_with="A")
 
 

@@ -490,6 +490,27 @@ WRONG = [
         "holds no `tool_use` block",
         {GOES_ON: 'reply.stop_reason == "tool_use" and (asked or max_output)'},
     ),
+    Wrong(
+        "does not cap the error for an unknown tool",
+        "A",
+        "a tool that does not exist",
+        {CAPS: CAPS.replace(":", " and call.name in [tool.name for tool in tools]:")},
+    ),
+    Wrong(
+        "does not look at the dollars after a pause",
+        "6",
+        "the limit of 0.02 dollars is reached",
+        {CHECK: CHECK[:-1] + " or limit == 'dollars' and history[-1]['role'] == 'assistant':"},
+    ),
+    Wrong(
+        "silence after a tool is a refusal",
+        "5",
+        "'done'. That holds for an empty reply too",
+        {
+            "Report(_ending(": 'Report("refused" if reply.stop_reason == "end_turn" '
+            "and calls > 1 and not reply.content else _ending("
+        },
+    ),
 ]
 
 RIGHT = [
