@@ -17,10 +17,16 @@ def test_task_1_saves_as_it_goes(prove):
         "max_tokens",
         "tool_use",
         "schema_enforcement_failed",
-        "pause_turn",
+        *scripts.PAUSES,
     ):
         prove(scripts.ends_with, reason=reason)
-    for reason in ("pause_turn", "stop_sequence", "model_context_window_exceeded"):
+    for reason in (
+        "pause_turn",
+        "stop_sequence",
+        "model_context_window_exceeded",
+        "server_timeout",
+        "region_limit",
+    ):
         prove(scripts.a_call_that_must_not_run, reason=reason)
 
 
@@ -50,7 +56,7 @@ def test_task_4_leaves_a_finished_session_finished(prove):
     prove(scripts.a_saved_reply_was_cut_short)
     prove(scripts.a_call_that_must_not_run, once="after reply 1")
     prove(scripts.a_reply_asks_for_nothing)
-    for reason in ("end_turn", "stop_sequence", "pause_turn"):
+    for reason in ("end_turn", "stop_sequence", *scripts.PAUSES):
         prove(scripts.asked_again, reason=reason)
 
 
@@ -84,8 +90,8 @@ def test_track_a_drops_nothing_without_a_saved_summary(prove):
     prove(compaction_scripts.killed_while_compacting)
     prove(compaction_scripts.a_summary_cut_short)
     prove(compaction_scripts.an_empty_summary)
-    for reason in ("tool_use", "refusal", "stop_sequence"):
-        prove(compaction_scripts.a_summary_that_stops_with, reason=reason)
+    prove(compaction_scripts.a_summary_that_stops_with, reason="tool_use")
+    prove(compaction_scripts.one_bad_summary_after_another)
     prove(compaction_scripts.generated_compactions, size=7)
     prove(note_scripts.a_blank_summary)
     prove(note_scripts.overloaded_at_the_summary)
@@ -94,6 +100,7 @@ def test_track_a_drops_nothing_without_a_saved_summary(prove):
 def test_track_b_places_breakpoints_and_shows_the_saving(prove):
     prove(cache_scripts.cached)
     prove(cache_scripts.cached, size=1, cap=1)
+    prove(cache_scripts.cached, size=1, writes=False)
     prove(cache_scripts.not_cached)
     prove(cache_scripts.cached_for_a_while)
 

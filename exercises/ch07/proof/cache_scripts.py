@@ -42,9 +42,13 @@ def has_no_breakpoints(run: Run) -> Finding | None:
     return Finding("breakpoints", message) if marked else None
 
 
-def _wrong_saving(rates: CacheRates) -> Diagnosis:
+def _wrong_saving(used: Usage, rates: CacheRates) -> Diagnosis:
     whole = "over the whole session, reads save something and writes cost extra"
-    return wrong_at({"saved": f"At {rates}, and {whole}."})
+    counts = f"This one read {used.cache_read} tokens from the cache, and wrote {used.cache_write}."
+    zero = (
+        "" if used.cache_read and used.cache_write else " The formula holds when a count is 0 too."
+    )
+    return wrong_at({"saved": f"At {rates}, and {whole}. {counts}{zero}"})
 
 
 def _saving(used: Usage, rates: CacheRates) -> float:
@@ -52,13 +56,16 @@ def _saving(used: Usage, rates: CacheRates) -> float:
     return round(used.cache_read + used.cache_write - billed, 3)
 
 
-def cached(draw: Draw, size: int = 4, cap: int = 20) -> Scenario:
+def cached(draw: Draw, size: int = 4, cap: int = 20, writes: bool = True) -> Scenario:
     """With `cache`, mark the system prompt and the end of each request, and report the saving."""
     due, done = invoices(draw, 2 * size), all_paid(draw)
     replies = [pays(*due[n : n + 2], usage=draw.usage()) for n in range(0, 2 * size, 2)]
     replies.append(say(done, usage=draw.usage()))
     if cap == 1:  # One call can only write to the cache, which makes it a loss.
         replies[0] = pays(due[0], usage={**draw.usage(), "cache_read_input_tokens": 0})
+    if not writes:  # An earlier session has filled the cache.
+        unwritten = {"cache_creation_input_tokens": 0}
+        replies = [replace(each, usage=draw.usage() | unwritten) for each in replies]
     used, rates = (
         total(replies[:cap]),
         CacheRates(draw.choice([0.051, 0.101]), draw.choice([1.25, 2])),
@@ -76,7 +83,7 @@ def cached(draw: Draw, size: int = 4, cap: int = 20) -> Scenario:
         facts=[has_breakpoints, *[runs_every_tool] * (reason == "cap")],
         compare="prefix",
         align=without_kills,
-        diagnoses=[_wrong_saving(rates)],
+        diagnoses=[_wrong_saving(used, rates)],
     )
 
 
@@ -129,6 +136,6 @@ def cached_and_compacted(draw: Draw, size: int) -> Scenario:
         scenario,
         expect=replace(ending, saved=_saving(ending.usage, rates)),
         facts=[has_breakpoints],
-        diagnoses=[*scenario.diagnoses, _wrong_saving(rates)],
+        diagnoses=[*scenario.diagnoses, _wrong_saving(ending.usage, rates)],
         together_with="A",
     )

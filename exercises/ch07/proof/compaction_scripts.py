@@ -1,10 +1,12 @@
 """The scenarios of Track A. The twin does not compact, so the requests are stated."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
+
+from pydantic import ValidationError
 
 from looplab.given.journals import SUMMARISE, Ending, reopening
 from looplab.proof import Draw, Finding, Run, Scenario, Stage
@@ -25,7 +27,7 @@ from .plays import (
     with_lost_calls,
     without_kills,
 )
-from .scripts import A_LONG_YEAR, total
+from .scripts import A_LONG_YEAR, PAUSES, STABLE_REASONS, total
 
 
 def sized(draw: Draw, tokens: int) -> dict[str, int]:
@@ -193,12 +195,17 @@ def generated_compactions(draw: Draw, size: int) -> Scenario:
 
 
 def a_bad_summary(draw: Draw, bad: Reply, advice: str) -> Scenario:
+    return _bad_summaries(draw, {advice: bad})
+
+
+def _bad_summaries(draw: Draw, bad: Mapping[str, Reply]) -> Scenario:
+    """Each process gets the next bad summary, until a good one comes. A key says what is bad."""
     due, limit, done = invoices(draw, 3), draw.randrange(50_000, 90_000), all_paid(draw)
     work = [pays(each, usage=sized(draw, limit + 1)) for each in due]
     job, summary = job_for(due), so_far(draw)
     stated = [
         *(Holds(job, range(1, number)) for number in (1, 2, 3)),
-        *[Holds(job, [1], summarise=True)] * 2,
+        *[Holds(job, [1], summarise=True)] * (len(bad) + 1),
         Holds(reopening(job, summary), [2, 3], stripped=[2, 3]),
     ]
 
@@ -206,26 +213,31 @@ def a_bad_summary(draw: Draw, bad: Reply, advice: str) -> Scenario:
 
     def play(stage: Stage) -> object:
         def check(call: Call) -> None:
-            if len(stage.model.calls) == 5 and not sessions[0].process.deaths:
+            if len(sessions[0].process.deaths) < min(len(stage.model.calls) - 4, len(bad)):
                 stage.stop("bad-summary", "Your code goes on after a bad summary.")
             check_request(stage, stated, call)
 
         if stage.by_hand:
             stage.before_call(check)
         sessions.append(Session(stage))
+        sessions[0].bad_summaries = len(bad)
+        if any(each.stop_reason not in STABLE_REASONS for each in bad.values()):
+            sessions[0].rejections += (ValidationError,)
         return sessions[0].run([job], compact_at=limit).text
 
     def trusts_it(run: Run, finding: Finding) -> Finding | None:
         if len(run.calls) < 4 or SUMMARISE not in json.dumps(run.calls[3].body):
             return None
-        if not sessions[0].process.deaths and finding.cause != "crash":
-            return Finding("bad-summary", f"Your code does not raise NoSummary. {advice}")
+        raised = len(sessions[0].process.deaths)
+        asked = sum(SUMMARISE in json.dumps(call.body) for call in run.calls)
+        if raised < min(asked, len(bad)) and finding.cause != "crash":
+            return Finding("bad-summary", f"Your code does not raise NoSummary. {[*bad][raised]}")
         nothing = "The last process raised NoSummary, so the history is as it was before."
         return advised(finding, nothing if finding.cause == "not-compacted" else None)
 
     return Scenario(
         play=play,
-        replies=[*work, bad, say(summary), say(done)],
+        replies=[*work, *bad.values(), say(summary), say(done)],
         runner_replies=[*work, say(done)],
         expect=done,
         compare="prefix",
@@ -251,3 +263,10 @@ def a_summary_that_stops_with(draw: Draw, reason: str = "tool_use") -> Scenario:
     calls = [tool_use("statement", {})] if reason == "tool_use" else []
     bad = reply(text("Let me look at the statement first."), *calls, stop_reason=reason)
     return a_bad_summary(draw, bad, f"This summary stopped with {reason!r}.")
+
+
+def one_bad_summary_after_another(draw: Draw) -> Scenario:
+    """Only `end_turn` gives a summary. Any other stop reason raises NoSummary, every time."""
+    reasons = ("refusal", "stop_sequence", *PAUSES, "model_context_window_exceeded", "region_limit")
+    bad = {f"This summary stopped with {x!r}.": say(so_far(draw), stop_reason=x) for x in reasons}
+    return _bad_summaries(draw, bad)

@@ -40,6 +40,10 @@ class PagedBank(Bank):
 BANK = PagedBank(Path())  # Each play gives it new books. Its tools are slow to make, so are kept.
 TOOLS = BANK.tools()
 UNKNOWN_TOOL = "refund"
+NOT_BAD = (
+    "Only an answer to SUMMARISE can be a bad summary, and the next process asks for a new one. "
+    "An answer is good if it stops with 'end_turn' and any of its blocks has text."
+)
 SEALED = {"type": "redacted_thinking", "data": "c2VhbGVk"}
 
 
@@ -118,6 +122,9 @@ class Session:
         if books:
             BANK.books.write_text(books, encoding="utf-8")
         self.stage, self.process = stage, Process(stage, kills)
+        self.bad_summaries = 0  # How many the script holds.
+        self.rejections: tuple[type[Exception], ...] = (NoSummary,)  # How one may be turned down.
+        self.cap_after_a_kill: int | None = None  # If it is not the killed process's `max_calls`.
         self.tools = [self.process.mortal(tool) for tool in stage.watch(TOOLS)]
 
     def run(self, jobs: Sequence[str], max_calls: int = 20, **flags: object) -> Ending:
@@ -126,16 +133,18 @@ class Session:
         if not stage.by_hand:
             return stage.returned(stage.code.run(stage.client, jobs[0], tools, max_calls), Ending)
         while True:
-            if process.deaths.count("NoSummary") > 2:
-                stage.stop("bad-summary", "Your code raises NoSummary again and again.")
+            for name in (kind.__name__ for kind in self.rejections):
+                if process.deaths.count(name) > self.bad_summaries:
+                    stage.stop("bad-summary", f"Your code raises {name} for no reason. {NOT_BAD}")
             job, jobs = jobs[0], jobs[1:] or jobs
             try:
                 ending = stage.student.run(
                     stage.client, process.journal, job, tools, max_calls, **flags
                 )
                 process.check_alive()
-            except (Killed, NoSummary) as death:
+            except (Killed, *self.rejections) as death:
                 process.restart(type(death).__name__)
+                max_calls = self.cap_after_a_kill or max_calls
             else:
                 ending = stage.returned(ending, Ending)
                 process.check_saved("returns")

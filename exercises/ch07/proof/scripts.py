@@ -3,6 +3,10 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
+from typing import get_args
+
+from anthropic.types import StopReason
+from pydantic import ValidationError
 
 from looplab.given import Usage
 from looplab.given.journals import Ending, Journal
@@ -12,6 +16,7 @@ from looplab.scripted import Reply, reply, say, text, thinking, tool_use, trunca
 from .diagnoses import (
     ON_RESUMING,
     advised,
+    asked_for,
     check_interruptions,
     compacts_unasked,
     on_resuming,
@@ -38,6 +43,8 @@ from .plays import (
     without_kills,
 )
 
+PAUSES = ("pause_turn", "compaction")  # The runner goes on after these.
+STABLE_REASONS = get_args(StopReason)
 WHOLE_BILL = {"usage": "The usage is that of the whole session, cached tokens included."}
 A_LONG_YEAR = "".join(f"Paid {number} to Müller & Søn.\n" for number in range(1, 3000))
 
@@ -90,6 +97,16 @@ def survives(
     )
 
 
+def unless_validated(scenario: Scenario, reason: str) -> Scenario:
+    """`Message.model_validate` raises at a beta or unknown stop reason. To use it is no mistake."""
+
+    def play(stage: Stage) -> object:
+        result = stage.attempt(lambda: scenario.play(stage), ValidationError)
+        return scenario.expect if result == Stage.raised(ValidationError) else result
+
+    return scenario if reason in STABLE_REASONS else replace(scenario, play=play)
+
+
 def three_payments(draw: Draw, kills: Collection[str]) -> Scenario:
     due, done = invoices(draw, 3), all_paid(draw)
     replies = [pays(*due[:2]), pays(due[2]), say(done)]
@@ -139,12 +156,13 @@ def ends_with(draw: Draw, reason: str = "refusal") -> Scenario:
         ends = "That reply stops with 'tool_use' but holds no call, so it ends the session."
     advice = dict.fromkeys(["too-many-calls", "empty-message"], ends)
     scenario = survives([job_for(due)], replies, [], Ending(reason, "Paying."), advice=advice)
-    if reason != "pause_turn":
+    if reason not in PAUSES:
         return scenario
     # The runner would go on, and this chapter leaves paused turns out.
     paused = [replies[0], reply(text("Paying."), stop_reason=reason)]
     whole = [*paused, say(all_paid(draw))]
-    return replace(scenario, replies=paused, runner_replies=whole, compare="prefix")
+    scenario = replace(scenario, replies=paused, runner_replies=whole, compare="prefix")
+    return unless_validated(scenario, reason)
 
 
 def a_call_that_must_not_run(draw: Draw, reason: str = "pause_turn", once: str = "") -> Scenario:
@@ -163,7 +181,7 @@ def a_call_that_must_not_run(draw: Draw, reason: str = "pause_turn", once: str =
         return Finding("ran-unfinished-call", message, line=run.line_of(steps[0]))
 
     return replace(
-        scenario,
+        unless_validated(scenario, reason),
         runner_replies=[say(all_paid(draw))],  # The runner would go on after a pause.
         compare="prefix",
         facts=[goes_on],
@@ -313,7 +331,7 @@ def asked_again(draw: Draw, reason: str = "end_turn") -> Scenario:
     """However a session ended, even with no text, each later `run` returns the same Ending."""
     due = invoices(draw, 1)
     unwanted = [] if reason == "end_turn" else [tool_use("statement", {})]
-    paused = reason == "pause_turn"  # The runner goes on after that.
+    paused = reason in PAUSES
     replies = [pays(*due), reply(*[thinking()] if paused else unwanted, stop_reason=reason)]
 
     def play(stage: Stage) -> object:
@@ -326,7 +344,7 @@ def asked_again(draw: Draw, reason: str = "end_turn") -> Scenario:
         endings.append(work.run(["Pay the next invoices."]))
         return [(each.reason, each.text) for each in endings]
 
-    return Scenario(
+    scenario = Scenario(
         play=play,
         replies=replies,
         runner_replies=[*replies, say("Done.")],
@@ -335,6 +353,7 @@ def asked_again(draw: Draw, reason: str = "end_turn") -> Scenario:
         align=without_kills,
         advice={"too-many-calls": "The last saved reply ended the session."},
     )
+    return unless_validated(scenario, reason)
 
 
 def total(replies: Sequence[Reply]) -> Usage:
@@ -370,14 +389,16 @@ def killed_in_the_last_tools(draw: Draw) -> Scenario:
 
 def another_cap_each_time(draw: Draw) -> Scenario:
     """A session with `max_calls` replies or more is at its cap, unless a reply has ended it."""
-    due, done = invoices(draw, 3), all_paid(draw)
-    replies = [*(pays(each, usage=draw.usage()) for each in due), say(done, usage=draw.usage())]
+    due, done = invoices(draw, 4), all_paid(draw)
+    steps = [pays(due[0]), pays(due[1]), pays(*due[2:]), say(done)]
+    replies = [replace(each, usage=draw.usage()) for each in steps]
     saved = [(0, 0), (2, 2), (2, 2), (1, 2), (3, 3), (4, 4), (1, 4)]  # A cap, and replies after it.
 
     def play(stage: Stage) -> object:
-        work, endings = Session(stage), {}
+        work, endings = Session(stage, ["after reply 3", "after tool 3"]), {}
         if not stage.by_hand:
             return work.run([job_for(due)])
+        work.cap_after_a_kill = 1
         for number, (cap, due_by_now) in enumerate(saved, 1):
             has = len(stage.run.calls)
             ending = endings[f"run {number}, max_calls={cap}"] = work.run([job_for(due)], cap)
@@ -386,6 +407,14 @@ def another_cap_each_time(draw: Draw) -> Scenario:
                     "wrong-cap",
                     f"With {has} replies in the journal and max_calls={cap}, your code makes "
                     f"{made} more call(s), and should make {due_by_now - has}.",
+                )
+            if len(stage.run.tools) < len(calls_of(replies[:due_by_now])):
+                lower = " A kill came first, and the next process has a lower cap, max_calls=1."
+                stage.stop(
+                    "wrong-cap",
+                    f"Your code returns while reply {due_by_now} still waits for tools."
+                    f"{lower * ('Killed' in work.process.deaths)} Answer the calls that wait "
+                    "before you look at the cap.",
                 )
             if due_by_now == len(replies) and ending.reason == "cap":
                 stage.stop(
@@ -422,8 +451,20 @@ def generated(draw: Draw, size: int) -> Scenario:
     due, done = invoices(draw, 2), all_paid(draw)
     reason = draw.choice(["end_turn", "max_tokens", "refusal"])
     replies = [any_calls(draw, due) for _ in range(size)]
-    replies.append(say(done, stop_reason=reason))
+    replies.append(reply(text(done), tool_use("statement", {}), stop_reason=reason))
     replies = [replace(x, usage={**draw.usage(), "input_tokens": 900_000}) for x in replies]
     kills = [moment for moment in moments(replies) if draw.random() < 0.4]
     ending = Ending(reason, done, total(replies))
-    return survives([job_for(due)], replies, kills, ending, max_calls=size + 1)
+    scenario = survives([job_for(due)], replies, kills, ending, max_calls=size + 1)
+
+    def takes_it_for_the_cap(run: Run, finding: Finding) -> Finding | None:
+        if "got       'cap'" not in finding.message and len(run.tools) < len(asked_for(run)):
+            return None
+        advice = (
+            f"Reply {size + 1} is the last that `max_calls` allows. It stops with {reason!r}, so "
+            "it ends the session, and its tool call does not run. The cap has stopped nothing."
+        )
+        has_ended = any(call.reply and call.reply["stop_reason"] == reason for call in run.calls)
+        return advised(finding, advice if has_ended else None)
+
+    return replace(scenario, diagnoses=[takes_it_for_the_cap, *scenario.diagnoses])

@@ -545,4 +545,46 @@ WRONG = [
             "    while session.answer is None:"
         },
     ),
+    Wrong(
+        "goes on after the server's compaction",
+        "1",
+        "stops with 'compaction' does not wait for tools",
+        {
+            ASKS: ASKS + '\n            if session.replies[-1].stop_reason == "compaction":'
+            "\n                session.answer = None\n                session.history.pop()"
+        },
+    ),
+    Wrong(
+        "skips the waiting tools under a lower cap",
+        "5",
+        "Answer the calls that wait before you look at the cap",
+        {"if session.waiting:": "if session.waiting and len(session.replies) <= max_calls:"},
+    ),
+    Wrong(
+        "takes any last reply that holds a call for the cap",
+        "5",
+        "The cap has stopped nothing",
+        {
+            ENDS: f"    if session.waiting and {CAP}:\n"
+            f'        return Ending("cap", "", session.usage)\n{ENDS}'
+        },
+    ),
+    Wrong(
+        "a paused summary is a summary",
+        "A",
+        "stopped with 'pause_turn'",
+        {WHOLE: 'summary.stop_reason not in ("end_turn", "pause_turn")'},
+    ),
+    Wrong(
+        "looks for a summary in the first block",
+        "A",
+        "any of its blocks has text",
+        {WHOLE: f'{WHOLE} or summary.content[0].type != "text"'},
+    ),
+    Wrong(
+        "saves nothing unless it has written",
+        "B",
+        "and wrote 0",
+        {"if rates is None:": "if rates is None or not usage.cache_write:"},
+    ),
 ]
