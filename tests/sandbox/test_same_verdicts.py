@@ -15,6 +15,8 @@ pytestmark = needs("bwrap")
 HARDEST = [chapter_named(name) for name in ("ch04", "ch07", "ch08")]
 # Mistakes that reach for something on the other side of the pipe.
 ASTRIDE = {"ch08": ["cancels its caller's tasks too"]}
+# How many tasks this fails depends on whether the working and temporary folders share a disk.
+UP_TO_THE_MACHINE = {"drafts in the working folder"}
 
 
 def found(verdicts):
@@ -25,7 +27,9 @@ def found(verdicts):
 def test_the_grader_agrees_with_pytest(chapter, tmp_path):
     """The sample is one mistake in the last track, so all other tests are played to the end."""
     rows = table(chapter, "WRONG")
-    sources = {row.name: source_of(chapter, row) for row in rows}
+    sources = {
+        row.name: source_of(chapter, row) for row in rows if row.name not in UP_TO_THE_MACHINE
+    }
     sources |= {file.name: file.read_text(encoding="utf-8") for file in correct_in(chapter)}
     sample = [max(rows, key=lambda row: row.task).name, *ASTRIDE.get(chapter.id, ())]
     settings = settings_in(tmp_path, [chapter], seed=0, warm=THOROUGH)
