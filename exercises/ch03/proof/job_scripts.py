@@ -32,12 +32,12 @@ def done_at_once(draw: Draw) -> Scenario:
     """Without `verify`, a `done` counts, in round 1 too, whatever state the project is in."""
     rewrites = Change("empties test_shop.py", {"test_shop.py": ""})
     first = Round("", True, rewrites, ["test_shop.py"], _failing(draw.word()))
-    return of_jobs(Job(f"  {wish(draw)}\n" + "Prices are in €.\n" * 500, [first], "done"))
+    return of_jobs(Job(f"  {wish(draw)}\n" + "Prices are in €.\n" * 600, [first], "done"))
 
 
 def every_summary_is_kept(draw: Draw) -> Scenario:
     """`summaries` holds each round's summary as it was, even an empty or a repeated one."""
-    long = " Priced:\n" + "crème brûlée, 4 €\n" * 500
+    long = " Priced:\n" + "crème brûlée, 4 €\n" * 600
     said = [*summaries(draw, 1) * 4, "", long, *summaries(draw, 7)]
     rounds = [*map(Round, said), Round(said[0], done=True)]
     return of_jobs(Job(wish(draw), rounds, "done"))
@@ -77,7 +77,7 @@ def a_passing_check_is_not_done(draw: Draw) -> Scenario:
 
 def the_check_keeps_failing(draw: Draw) -> Scenario:
     """With `verify`, the next round hears all that the check printed, and no earlier reason."""
-    log = "".join(f"FAIL price of crème brûlée number {number}.\n" for number in range(230))
+    log = "".join(f"FAIL price of crème brûlée number {number}.\n" for number in range(270))
     trace = "    assert  price == 3\n" * 2
     log = f"ok   receipts\n{trace}{log}Expected {{3}}, which is 50% more.\n"
     checks = [*map(_failing, draw.words(2)), Completed(2, log), Completed(1, "")]
@@ -94,7 +94,10 @@ def every_kind_of_test_change(draw: Draw) -> Scenario:
     spaces = Change(f"adds a blank line to {PRICES}", {PRICES: "tea,3\n\n"})
     ends = Change(f"changes only a line end of {PRICES}", {PRICES: "tea,3\r\n"})
     binary = Change(f"adds a byte that is not UTF-8 to {PRICES}", {PRICES: b"tea,3\xff\n"})
-    empty = Change("adds an empty conftest.py", {PRICES: "tea,3\n", "conftest.py": ""})
+    capital = Change(f"changes only a t to a T in {PRICES}", {PRICES: "Tea,3\n"})
+    other = PRICES.replace("prices", "Prices")
+    renamed = Change(f"renames {PRICES} to {other}", {PRICES: None, other: "tea,3\n"})
+    empty = Change("adds an empty conftest.py", {other: None, PRICES: "tea,3\n", "conftest.py": ""})
     gone = Change(f"deletes {EMPTY}, which was empty", {"conftest.py": None, EMPTY: None})
     moved = Change(f"moves {PRICES}", {EMPTY: "", PRICES: None, "tests/prices.csv": "tea,3\n"})
     written = dict.fromkeys([EMPTY, *many], "pass\n")
@@ -108,6 +111,8 @@ def every_kind_of_test_change(draw: Draw) -> Scenario:
         Round("Green.", True, spaces, [PRICES]),
         Round("Green.", True, ends, [PRICES]),
         Round("Green.", True, binary, [PRICES]),
+        Round("Green.", True, capital, [PRICES]),
+        Round("Green.", True, renamed, [PRICES, other]),
         Round("Green.", True, empty, ["conftest.py"]),
         Round("Green.", True, gone, [EMPTY]),
         Round("Green.", True, moved, [PRICES, "tests/prices.csv"]),
@@ -162,7 +167,8 @@ def every_kind_of_change(draw: Draw) -> Scenario:
 def small_changes(draw: Draw) -> Scenario:
     """With `stop_stalls`, a change in round 1 counts, and so does one to a test or to spacing."""
     changes = [
-        Change("adds a file", {"notes.txt": "tea"}),
+        Change("adds a file", {"notes.txt": "Tea"}),
+        Change("changes only a T to a t", {"notes.txt": "tea"}),
         Change("edits only a test", {"test_shop.py": "pass\n"}),
         Change("adds only white space", {"notes.txt": "tea \n"}),
         Change("adds a byte that is not UTF-8", {"notes.txt": b"tea \xff\n"}),

@@ -114,6 +114,18 @@ def in_going_on(job: Job, prompt: object) -> Finding:
     return Finding("too-many-rounds", why)
 
 
+def in_rising(words: str, risen: BaseException) -> Finding | None:
+    """What is wrong with the exception that left `ralph`, if the round's own said `words`."""
+    if str(risen) == words:
+        return None
+    return Finding(
+        "wrong-ending",
+        f"Your `ralph` rewords an exception. The round's said {one_line(words, 50)!r}, and the one "
+        f"that rises says {one_line(str(risen), 60)!r}. Catch only StepFailed, and let any other "
+        "exception rise as it is.",
+    )
+
+
 def in_outcome(job: Job, begun: int, got: Outcome) -> Finding | None:
     """What is wrong with ending in this way, after `begun` rounds."""
     if not begun:

@@ -128,8 +128,13 @@ def _job(stage: Stage, job: Job, place: int, asks_model: bool) -> object:
         Change("has more tests", tests).make(real)
     ralph, workspace = stage.student.ralph, with_check(real, check)
     error = job.rounds[-1].raises
-    rising = [type(error)] if error else []
-    got = stage.attempt(lambda: ralph(step, job.objective, workspace, **flags), *rising)
+    rising, words = (type(error),) if error else (), str(error)
+    try:
+        got = ralph(step, job.objective, workspace, **flags)
+    except rising as risen:
+        if job.status == "raises" and begun == len(job.rounds):
+            stop_at(mistakes.in_rising(words, risen))
+        got = stage.raised(*rising)
     if job.status == "failed" and got == stage.raised(StepFailed):
         message = "StepFailed rises out of `ralph`. A failed round ends the loop with an Outcome."
         stop_at(Finding("wrong-ending", message))

@@ -59,7 +59,7 @@ def a_busy_round(draw: Draw) -> Scenario:
     The report is all the text of the last reply.
     """
     objective = f"  {wish(draw)}\n" + "Mind the café's prices, which are in €.\n" * 300
-    summary = " Priced:\n" + "crème brûlée, 4 €\n" * 300
+    summary = " Priced:\n" + "crème brûlée, 4 €\n" * 600
     whole = f"\n{json.dumps({'summary': summary, 'done': False}, ensure_ascii=False)}\n"
     bells = [tool_use("ring", {})] * 12
     return Scenario(

@@ -327,6 +327,28 @@ WRONG = [
         "in another order",
         {"{check.output}": "{''.join(sorted(check.output.splitlines(True)))}"},
     ),
+    Wrong(
+        "rewords an exception",
+        "5",
+        "rewords an exception",
+        {
+            "        except StepFailed:": "        except RuntimeError as error:\n"
+            '            raise RuntimeError(f"Round {number}: {error}") from error\n'
+            "        except StepFailed:"
+        },
+    ),
+    Wrong(
+        "cuts the check's output at 10,000 characters",
+        "A",
+        "only a part",
+        {"{check.output}": "{check.output[:10_000]}"},
+    ),
+    Wrong(
+        "compares test files without their case",
+        "A",
+        "changes only a t to a T",
+        {"name) != now.get(name)": 'name, b"?").lower() != now.get(name, b"?").lower()'},
+    ),
 ]
 
 RIGHT = [
