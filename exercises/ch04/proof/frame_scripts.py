@@ -6,6 +6,7 @@ The model has no part in these. Each body looks at the current frame, and ends i
 from asyncio import CancelledError
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from pickle import PicklingError
 from typing import Any, Literal
 
 from anthropic import APIConnectionError
@@ -41,6 +42,7 @@ KEYWORDS = (
     *("model", "repairs", "max_calls", "settings", "caller", "kwargs", "name", "chain"),
     *("topic", "notes", "notice", "draft"),
 )
+RULES = [lambda word: word.upper()]
 
 
 @dataclass
@@ -72,7 +74,10 @@ def defined_before_the_session(draw: Draw) -> Scenario:
     """A fn can be defined before any session. Each call takes after the frame that is current."""
 
     def play(stage: Stage) -> object:
+        clients: list[object] = []
+
         def look_round() -> str:
+            clients.append(CURRENT.get().client)
             return str(stage.student.query("Who is there?"))
 
         student = stage.student
@@ -80,10 +85,17 @@ def defined_before_the_session(draw: Draw) -> Scenario:
         if fn == stage.raised(LookupError):
             message = "Your code reads CURRENT when a function is decorated. Read it on each call."
             fail("too-early", message)
-        for name in draw.words(2):
-            with session(stage.client, lambda frame, output_config, name=name: name):  # type: ignore[misc]
+        first_client = stage.client.copy()
+        for name, client in zip(draw.words(2), (first_client, stage.client), strict=True):
+            with session(client, lambda frame, output_config, name=name: name):  # type: ignore[misc]
                 what = "In a new session, whose loop has a new answer, the result of the call"
                 require("stale-frame", what, Success(name), fn())  # type: ignore[operator]
+        if clients[-1] is first_client:
+            fail(
+                "stale-frame",
+                "A call in a new session runs with the client of an earlier session. Keep no "
+                "client between calls: take it from the caller's frame each time.",
+            )
         return None
 
     return Scenario(judged(play), [], expect=None)
@@ -106,6 +118,17 @@ def any_argument_is_copied(draw: Draw) -> Scenario:
             "an empty list": (list, lambda it: it.append(word)),
             "a long list": (lambda: [word] * 1100, lambda it: it.clear()),
         }
+
+        @student.subagent()
+        def apply(rules: Any) -> Any:
+            return rules[0](word)
+
+        if stage.attempt(lambda: apply([*RULES]), PicklingError) == stage.raised(PicklingError):
+            fail(
+                "lost-argument",
+                "Your code copies arguments with `pickle`, which raises for a list that holds a "
+                "lambda. Use `deepcopy`, which can copy that list.",
+            )
 
         @student.subagent()
         def meddle(kind: str, *values: Any, **named: Any) -> int:

@@ -194,11 +194,17 @@ def reviews_go(draw: Draw, how: str = "the first draft is approved") -> Scenario
 WORKER = '''\
 from typing import Any
 
+from pydantic import BaseModel
+
 from looplab.given.results import CallFailed, Cancel
 from looplab.given.rounds import Progress
 from looplab.given.subagents import Refined
 
 FileName = str
+
+
+class Find(BaseModel):
+    place: str | None = None
 
 
 @subagent()
@@ -207,7 +213,7 @@ def file_name() -> "FileName":
 
 
 @subagent()
-def work(kind: str, times: int = 1) -> Any:
+def work(kind: str, times: int = 1, place: str | None = "attic") -> Any:
     """Speak for {name}.
 
     Be brief.
@@ -216,6 +222,7 @@ def work(kind: str, times: int = 1) -> Any:
         raise CallFailed("invalid") if kind == "fail" else Cancel
     values = dict(name=file_name().value, none=None, yes=True, words='"é"\\n' * times, empty=[])
     values["records"] = [Refined("Hi.", True), Progress(done=True, summary="")]
+    values.update(place=place, nothing=[Find(), dict(place=None), None])
     return values.get(kind, [tool.name for tool in tools])
 '''
 
@@ -269,11 +276,12 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
             f"The tool's parameters are {has[2]}, and must be the parameters of `work`. Both "
             "wrappers need `wraps`: the tool's, and the one in `subagent`.",
         )
+    parameters = ["kind", "times", "place"]
     what = "A tool needs its worker's name, and the docstring and parameters of `work`. The list"
-    require("worker-tool", what, [name, f"Speak for {file}. Be brief.", ["kind", "times"]], has)
+    require("worker-tool", what, [name, f"Speak for {file}. Be brief.", parameters], has)
     schema = definition["input_schema"]
     has = [schema["properties"]["times"].get("type"), schema.get("required")]
-    what = "`work` takes `kind: str, times: int = 1`. The tool's [type of `times`, required names]"
+    what = "In `work`, only `kind` has no default. The tool's [type of `times`, required names]"
     require("worker-tool", what, ["integer", ["kind"]], has)
     if (spoke := through_tool(kind="name")) != file and str(spoke).endswith(".py"):
         fail(
@@ -289,6 +297,10 @@ def _check_worker(stage: Stage, worker: Any, name: str, file: str) -> None:
         require("worker-tool", what, want, through_tool(kind=kind, times=3000))
     what = "The tool must pass on every argument, even `times=0`. Its answer"
     require("worker-tool", what, "", through_tool(kind="words", times=0))
+    what = "The tool must pass on every argument, even `place=None`. The `place` that `work` got"
+    require("worker-tool", what, None, through_tool(kind="place", place=None))
+    what = "The tool must answer with the whole value, and keep each None in it. Its answer"
+    require("worker-tool", what, [*[{"place": None}] * 2, None], through_tool(kind="nothing"))
     what = "A call failed, so its tool must raise. What the tool did"
     require("worker-tool", what, Stage.raised(Exception), through_tool(kind="fail"))
     what = "A call was cancelled, so its tool must let Cancel rise. What the tool did"

@@ -73,6 +73,9 @@ def workers_in(stage: Stage, folder: Path, names: list[str]) -> Any:
     workers = stage.returned(stage.student.load_workers(folder, stage.watch([look])), dict)
     if sorted(workers) != sorted(names):
         message = f"The workers are named {sorted(workers)}, and should be {sorted(names)}."
+        if not workers and "[" in folder.name:
+            message += f" The folder is called {folder.name!r}, and `glob.glob` reads brackets as "
+            message += 'a pattern. `folder.glob("*.py")` takes the folder\'s name as it is.'
         stage.stop("worker-name", message)
     return workers
 
@@ -109,10 +112,11 @@ def the_model_calls_a_worker(draw: Draw) -> Scenario:
     job, summary = "Search the house.", f"Found it in room {draw.randint(2, 99)}."
 
     def program(student: Student, stage: Stage) -> object:
-        (stage.folder / f"{stem}.py").write_bytes((WORKERS / "ralph-step.py").read_bytes())
-        (stage.folder / "zero.py").write_bytes(b"@subagent()\ndef work() -> int: return 0\n")
-        (stage.folder / "notes.txt").write_bytes(b"Not a worker.")
-        tools = [each.tool for each in workers_in(stage, stage.folder, [name, "zero"]).values()]
+        (folder := stage.folder / "workers [new]").mkdir()
+        (folder / f"{stem}.py").write_bytes((WORKERS / "ralph-step.py").read_bytes())
+        (folder / "zero.py").write_bytes(b"@subagent()\ndef work() -> int: return 0\n")
+        (folder / "notes.txt").write_bytes(b"Not a worker.")
+        tools = [each.tool for each in workers_in(stage, folder, [name, "zero"]).values()]
         zero = next((tool for tool in tools if tool.name == "zero"), None)
         if zero and not isinstance(output := zero.call({}), str):
             kind = type(output).__name__

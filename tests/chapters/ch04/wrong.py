@@ -443,6 +443,42 @@ WRONG = [
             '                return Failure("invalid")\n            token = CURRENT.set(frame)\n'
         },
     ),
+    Wrong(
+        "copies arguments by pickle",
+        "1",
+        "copies arguments with `pickle`",
+        {
+            "from copy import deepcopy": "import pickle",
+            "MAX_DEPTH = 32": "MAX_DEPTH = 32\ndeepcopy = lambda x: pickle.loads(pickle.dumps(x))",
+        },
+    ),
+    Wrong(
+        "keeps the first client",
+        "1",
+        "the client of an earlier session",
+        {"Frame(caller.client,": 'Frame(vars(call).setdefault("_client", caller.client),'},
+    ),
+    Wrong(
+        "takes the folder's name for a pattern",
+        "B",
+        "reads brackets as a pattern",
+        {
+            "from copy": "from glob import glob\nfrom copy",
+            'folder.glob("*.py")': 'map(Path, glob(f"{folder}/*.py"))',
+        },
+    ),
+    Wrong(
+        "drops an argument that is None",
+        "B",
+        "even `place=None`",
+        {"work(**arguments)": "work(**{k: v for k, v in arguments.items() if v is not None})"},
+    ),
+    Wrong(
+        "drops a field that is None",
+        "B",
+        "keep each None",
+        {")).decode()": "), exclude_none=True).decode()"},
+    ),
 ]
 
 RIGHT = [
