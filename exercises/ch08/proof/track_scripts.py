@@ -65,6 +65,10 @@ HALF = "I will have this one aud"
 UNCACHED = {"input_tokens": 700, "output_tokens": 90}
 ANSWERS = "`lead` returns the answer of each turn, in order: `text_of(reply)`, with no change."
 STAYS = "The lead returns only when the user has left, no worker runs and the inbox is empty."
+LEFT_TWICE = (
+    "In this scenario a second None comes while a worker runs. It is no text, so it gets no turn. "
+    "The user has still left, and the worker's notice still needs its turn."
+)
 
 
 def priced(draw: Draw, job: Job) -> Job:
@@ -415,9 +419,24 @@ def _with_no_answer(scenario: Scenario) -> Scenario:
 
 
 def one_lead_after_another(draw: Draw) -> Scenario:
-    """Each call of `lead` has a new conversation. An idle lead waits, however long it takes."""
+    """Each call of `lead` has a new conversation. An idle lead waits, however long it takes.
+
+    Every None means that the user has left, so a second one changes nothing.
+    """
+    [job] = audits(draw, 1)
     beats = [Beat("leave", "", []), Beat("wait", "", []), Beat("type", LEAD, [LEAD])]
     beats += [Beat("answer", LEAD, []), Beat("leave", "", []), Beat("type", LEAD, [LEAD])]
-    beats += [Beat("leave", "", [LEAD]), Beat("answer", LEAD, [])]
-    replies = [news(draw, "Which invoices do you mean?") for _ in range(2)]
-    return led([], [None, LEAD, None, LEAD], replies, beats)
+    beats += [Beat("leave", "", [LEAD]), Beat("answer", LEAD, [LEAD, job.text], GOES_ON)]
+    beats += [Beat("answer", LEAD, [job.text]), Beat("leave", "", [job.text])]
+    beats += [Beat("answer", job.text, [LEAD]), Beat("answer", LEAD, [])]
+    replies = [news(draw, "Which invoices do you mean?"), delegates(job)]
+    replies += [news(draw, "It has begun."), news(draw, "It is done.")]
+    scenario = led([job], [None, LEAD, None, LEAD, notice(job.text, job.result)], replies, beats)
+
+    def a_second_none(run: Run, finding: Finding) -> Finding | None:
+        if len(run.calls) < 4 or finding.cause == "wrong-result":
+            return None
+        finding = at_the_gate(run, finding) or finding
+        return replace(finding, message=f"{finding.message}\n{LEFT_TWICE}")
+
+    return replace(scenario, diagnoses=[a_second_none, *scenario.diagnoses])

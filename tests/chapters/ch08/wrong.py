@@ -598,4 +598,10 @@ WRONG = [
             "    return answers",
         },
     ),
+    Wrong(
+        "gives a second None a turn",
+        "B",
+        "a second None comes",
+        {"inbox.get()) is None:": "inbox.get()) is None and not user_has_left:"},
+    ),
 ]
