@@ -24,6 +24,7 @@ def test_task_1_fills_in_missing_results(prove):
 
 def test_task_2_answers_every_call(prove):
     prove(scripts.tools_that_fail)
+    prove(plain_scripts.nothing_is_cut_short)
 
 
 def test_task_2_goes_by_the_journal_alone(prove):
@@ -57,6 +58,7 @@ def test_task_5_has_no_limit_but_the_wallet(prove):
 
 def test_task_6_survives_the_api_and_ctrl_c(prove):
     prove(scripts.the_api_fails)
+    prove(plain_scripts.more_kinds_of_api_error)
     prove(scripts.ctrl_c_at_every_step)
     prove(scripts.a_bug_in_a_part)
     prove(plain_scripts.every_kind_of_bug)
@@ -80,6 +82,7 @@ def test_track_a_compacts_in_time(prove):
     prove(track_scripts.compacts_in_time)
     prove(track_scripts.no_time_to_compact)
     prove(plain_track_scripts.nothing_to_compact)
+    prove(plain_track_scripts.any_limit_and_any_summary)
 
 
 def test_track_a_loses_nothing_to_a_bad_summary(prove):
@@ -97,4 +100,6 @@ def test_track_b_shares_the_wallet_and_the_rules(prove):
 def test_track_b_says_how_the_subagent_ended(prove):
     prove(track_scripts.a_subagent_does_not_finish)
     prove(plain_track_scripts.a_subagent_with_an_empty_wallet)
+    prove(plain_track_scripts.a_subagent_with_a_blank_task)
+    prove(plain_track_scripts.a_bug_in_a_subagent)
     prove(track_scripts.a_subagent_compacts)

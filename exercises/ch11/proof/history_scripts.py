@@ -7,7 +7,7 @@ from looplab.given.agents import INTERRUPTED, Json, error_result
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text, thinking
 
-from .props import FOUND, REMOTE, SEALED, SEARCH, runs
+from .props import FOUND, MANY, REMOTE, SEALED, SEARCH, runs
 from .story import Said
 from .wording import MISSHAPEN, blocks_of, difference, normal
 
@@ -65,7 +65,7 @@ def _journal(draw: Draw, shape: str, twice: bool = False) -> Scenario:
 
 def neighbours_are_joined(draw: Draw) -> Scenario:
     """Records that follow one another with the same role become one message."""
-    return _journal(draw, "u 3:3 a a u u again 1:1 u")
+    return _journal(draw, "u 3:3 a a u u again 1:1" + " u" * MANY)
 
 
 def an_empty_journal(draw: Draw) -> Scenario:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from itertools import cycle
 from typing import Any
 
+from anthropic import APIError, APITimeoutError, InternalServerError, NotFoundError
 from anthropic.types import Message
 
 from looplab.given.agents import (
@@ -18,24 +19,72 @@ from looplab.given.agents import (
     error_result,
     said,
 )
-from looplab.given.streams import StreamCut
+from looplab.given.streams import Calling, Show, StreamCut, Text, Thought
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text
 
-from .props import BUGS, TOOLS, journal_of, ready_reply, runs
-from .wording import blocks_of, difference
+from .props import (
+    BUGS,
+    MANY,
+    REQUEST,
+    TOOLS,
+    a_long_history,
+    http_error,
+    journal_of,
+    ready_reply,
+    runs,
+)
+from .wording import blocks_of, check_all_is_sent, difference
 
 KEPT = 5  # Only so many of a long turn's last calls stay in the journal.
 LIKELY = {  # The bugs that each part raises.
     "prepare": tuple(BUGS),
     "ask": ("RuntimeError", "ValueError", "TimeoutError", "AnthropicError", "ReadError"),
-    "allow": ("KeyError", "ValueError", "TypeError"),
+    "allow": ("KeyError", "ValueError", "TypeError", "RuntimeError", "FileNotFoundError"),
 }
 BLOWS = {
     KeyboardInterrupt: "returns 'interrupted'",
     StreamCut: "returns 'error'",
     OSError: "raises OSError",
 }
+
+
+def nothing_is_cut_short(draw: Draw) -> Scenario:
+    """Send the whole history, run every tool call of a reply, and hand `ask` the screen itself."""
+    old, words = a_long_history(), draw.sentence("… ") * 500
+    calls = [{**runs("ls"), "id": f"toolu_{number}"} for number in range(MANY)]
+    events = [Thought("Hm."), Text("Done."), Calling("bash")]
+
+    def play(stage: Stage) -> None:
+        replies = [ready_reply("end_turn", text("Done.")), ready_reply("tool_use", *calls)]
+        shown: list[object] = []
+
+        def ask(history: list[Json], tools: object, show: Show) -> Message:
+            if not replies:
+                stage.stop("wrong-step", "After 'end_turn', your code calls the model again.")
+            if len(replies) == 2:
+                check_all_is_sent(stage, [*old, said(words)], history)
+            else:
+                for event in events:
+                    show(event)
+            return replies.pop()
+
+        journal = journal_of(*old)
+        parts = Parts(ask, TOOLS, lambda *call: True, Wallet(), journal, shown.append)
+        stage.student.turn(parts, words)
+        results = [
+            block for _, block in blocks_of(journal.read()[len(old) :]) if "tool_use_id" in block
+        ]
+        ran = sum(not block.get("is_error") for block in results)
+        if ran != MANY:
+            did = f"your code runs {ran} of them and saves their results"
+            stage.stop("wrong-step", f"A reply has {MANY} tool calls, and {did}. Set no cap.")
+        if replies:
+            stage.stop("wrong-step", f"After {MANY} tool calls, your code must call the model.")
+        if lost := [event for event in events if event not in shown]:
+            stage.stop("wrong-display", f"{lost[0]} never reached the screen. Pass `parts.show`.")
+
+    return _by_hand(play)
 
 
 def a_long_turn(draw: Draw) -> Scenario:
@@ -97,6 +146,30 @@ def no_stop_reason(draw: Draw) -> Scenario:
             stage.stop("wrong-step", f"{after} your code returns {outcome}, and not {must}.")
         if wrong := difference(blocks_of([said(words)]), blocks_of(journal.read()), "the journal"):
             stage.stop("wrong-record", f"{after} {wrong}")
+
+    return _by_hand(play)
+
+
+def more_kinds_of_api_error(draw: Draw) -> Scenario:
+    """Every APIError ends the turn as "error". `parts.ask` has done any retrying already."""
+
+    def attempt(stage: Stage, error: APIError) -> None:
+        errors, after = [error], f"After the {type(error).__name__} in `parts.ask`,"
+
+        def ask(*request: object) -> Message:
+            if not errors:
+                stage.stop("wrong-step", f"{after} your code calls the model again.")
+            raise errors.pop()
+
+        parts = Parts(ask, [], lambda *call: True, Wallet(), MemoryJournal(), stage.show)
+        outcome = stage.returned(stage.student.turn(parts, "Fix it."), Outcome)
+        if outcome != (must := Outcome("error", str(error))):
+            stage.stop("wrong-step", f"{after} your code returns {outcome}, and not {must}.")
+
+    def play(stage: Stage) -> None:
+        attempt(stage, APITimeoutError(REQUEST))
+        attempt(stage, http_error(InternalServerError, 500))
+        attempt(stage, http_error(NotFoundError, 404))
 
     return _by_hand(play)
 
@@ -166,11 +239,11 @@ def the_journal_or_the_wallet_raises(draw: Draw, words: str = "Fix it.") -> Scen
         return len(uses) >= at
 
     def play(stage: Stage) -> None:
-        at = 1
-        while struck(stage, KeyboardInterrupt, at) and words:  # With none, only the first is new.
-            at += 1
+        for blow in (KeyboardInterrupt, OSError):
+            at = 1
+            while struck(stage, blow, at) and words:  # With none, only the first use is new.
+                at += 1
         struck(stage, StreamCut, 1)
-        struck(stage, OSError, 2 if words else 1)
 
     return _by_hand(play)
 

@@ -1,15 +1,15 @@
 """The tools of the scenarios, which change nothing, and the ways to stop a turn."""
 
 import httpx2
-from anthropic import AnthropicError, beta_tool
+from anthropic import AnthropicError, APIStatusError, beta_tool
 from anthropic.lib.tools import ToolError
 from anthropic.types import Message
 
 from looplab.given import Tool
-from looplab.given.agents import Json, MemoryJournal
+from looplab.given.agents import Json, MemoryJournal, said
 from looplab.given.projects import PROJECTS, TEST_COMMAND, Project
 from looplab.proof import Draw
-from looplab.scripted import tool_use
+from looplab.scripted import text, tool_use
 
 
 class Killed(BaseException):
@@ -28,6 +28,9 @@ KINDS = (
     IndexError,
     AttributeError,
     TypeError,
+    AssertionError,
+    RecursionError,
+    FileNotFoundError,
     SystemExit,
     ToolError,
     httpx2.ReadError,
@@ -35,6 +38,8 @@ KINDS = (
 BUGS: dict[str, type[BaseException]] = {
     kind.__name__: type(f"Bug{kind.__name__}", (kind,), {}) for kind in KINDS
 }
+MANY = 101  # One more than any likely cap.
+REQUEST = httpx2.Request("POST", "http://scripted.invalid")
 
 SEALED: Json = {"type": "redacted_thinking", "data": "c2VhbGVk"}
 
@@ -89,10 +94,25 @@ def ready_reply(stop_reason: str | None, *blocks: Json) -> Message:
     return Message.construct(**fixed, content=list(blocks), stop_reason=stop_reason, usage=usage)
 
 
+def http_error(kind: type[APIStatusError], status: int) -> APIStatusError:
+    return kind(
+        "The prompt is too long.", response=httpx2.Response(status, request=REQUEST), body=None
+    )
+
+
 def journal_of(*records: Json) -> MemoryJournal:
     journal = MemoryJournal()
     journal.replace(list(records))
     return journal
+
+
+def a_long_history() -> list[Json]:
+    """MANY messages and one more. An early one is a large result, and the last is the model's."""
+    call = {"role": "assistant", "content": [{**runs("cat log"), "id": "toolu_log"}]}
+    result = {"type": "tool_result", "tool_use_id": "toolu_log", "content": "A line.\n" * 7000}
+    answer = {"role": "assistant", "content": [text("Yes.")]}
+    start = [said("Read the log."), call, {"role": "user", "content": [result]}, answer]
+    return start + [said("Are you sure?"), answer] * (MANY // 2 - 1)
 
 
 def a_project(draw: Draw) -> Project:

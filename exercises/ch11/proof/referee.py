@@ -6,7 +6,6 @@ from itertools import pairwise
 from math import inf
 from typing import Any, NoReturn
 
-import httpx2
 from anthropic import APIError
 from anthropic.lib.tools import ToolError
 from anthropic.types import Message, Usage
@@ -28,8 +27,8 @@ from looplab.given.streams import Show, StreamCut, Text
 from looplab.proof import Stage, contrast, count, plain
 from looplab.scripted import text
 
-from .props import BUGS, TOOLS, Killed
-from .story import PLAIN_ERROR, RAISED, Said, Step, Story, Turn
+from .props import BUGS, REQUEST, TOOLS, Killed
+from .story import PLAIN_ERROR, RAISED, SUMMARY, Said, Step, Story, Turn
 from .wording import MISSHAPEN, blocks_of, difference, flaw_in, less_interrupted, normal
 
 ONE_TOKEN = Message.construct(usage=Usage(input_tokens=1, output_tokens=0))
@@ -231,6 +230,8 @@ class Referee:
                 "everything. Make the change in one step, with `replace([record])`.",
             )
         self.has_saved = bool(got)
+        if step.after.startswith(SUMMARY):
+            self._check_wallet(step, "saves it")
         if got and got[-1][0] == "assistant":
             self._check_wallet(step, "saves the reply")
             if len(want) > len(got) and want[len(got)][0] == "assistant":
@@ -290,8 +291,7 @@ class Referee:
             self.dead = step.blow == "kill"
             self.error = "" if step.kind == "question" else "This is part of\nthe scenario. " * 9
             if step.blow == PLAIN_ERROR:
-                request = httpx2.Request("POST", "http://scripted.invalid")
-                raise APIError(self.error, request, body=None)
+                raise APIError(self.error, REQUEST, body=None)
             raise RAISED.get(step.blow, StreamCut)(self.error)
 
     def _check_alive(self) -> None:

@@ -47,7 +47,10 @@ def the_journal_is_rewritten(draw: Draw) -> Scenario:
     """`parts.prepare` runs before each call, and may change the journal. So read it afterwards."""
     story, words = Story(draw, optional=LATER), draw.sentence()
     with story.turn(words):
+        story.is_prepared()  # As many records as before, but not the same ones.
         story.works(runs(), runs("ls"))
+        story.answers()
+    with story.turn(words):
         story.answers()
     with story.turn(words):
         story.is_prepared()
@@ -169,7 +172,7 @@ def blank_replies(draw: Draw) -> Scenario:
         story.replies_with([text("\n"), runs()], "max_tokens", [])
         story.replies_with([thinking("Hm.")], "pause_turn", [])
         story.replies_with([], "pause_turn", [])
-        story.replies_with([SEALED, words, text("\t\r\n"), runs()], "pause_turn", [SEALED, words])
+        story.replies_with([SEALED, words, text("\t\r\n\f"), runs()], "pause_turn", [SEALED, words])
         story.replies_with([words, text(" "), text("\n"), runs(), words], "end_turn", [words] * 2)
     return told(story)
 
@@ -243,7 +246,7 @@ def nothing_to_carry_on(draw: Draw) -> Scenario:
         story.runs_dry()
     with story.turn(" \n"):
         story.answers()
-    with story.turn("\t\r\n"):
+    with story.turn("\t\r\n\f"):
         story.wallet_holds(0)
     with story.turn():
         story.replies_with([thinking(""), SEARCH], "pause_turn")

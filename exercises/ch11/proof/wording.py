@@ -7,7 +7,7 @@ from typing import Any
 
 from looplab.given.agents import CARRY_ON, DENIED, INTERRUPTED, Json
 from looplab.given.journals import SUMMARISE
-from looplab.proof import contrast
+from looplab.proof import Stage, contrast
 from looplab.scripted import normal_message, words_in
 
 from .story import Said
@@ -69,6 +69,18 @@ def difference(want: list[Said], got: list[Said], holder: str) -> str:
             return contrast(wanted[1], found[1], f"{holder}'s copy of {named(wanted)}")
         return f"{holder} holds {named(found)} in the place of {named(wanted)}."
     return ""
+
+
+def check_all_is_sent(stage: Stage, whole: list[Json], history: list[Json]) -> None:
+    """Stop unless a long history went out whole."""
+    if history == whole:
+        return
+    want, got = blocks_of(whole), blocks_of(history)
+    if len(got) < len(want):
+        sizes = f"{len(want)} blocks, and holds {len(got)}"
+        stage.stop("wrong-history", f"Your request must hold {sizes}. Send the whole history.")
+    if wrong := difference(want, got, "Your request"):
+        stage.stop("wrong-history", f"{wrong} However long it is, send all of it.")
 
 
 def named(said: Said) -> str:

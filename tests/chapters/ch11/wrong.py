@@ -451,4 +451,47 @@ WRONG = [
         "delegate_log",
         {'tool.name != "delegate"': '"delegate" not in tool.name'},
     ),
+    Wrong("caps the calls of a reply", "2", "runs 20 of them", {"in calls:": "in calls[:20]:"}),
+    Wrong(
+        "sends only the latest messages",
+        "2",
+        "and holds 99",
+        {ASK: ASK.replace("read())", "read())[-99:]")},
+    ),
+    Wrong(
+        "tries again after a timeout",
+        "6",
+        "APITimeoutError in `parts.ask`, your code calls the model again",
+        {
+            "import APIError": "import APIError, APITimeoutError",
+            "    except (APIError,": "    except APITimeoutError:\n        return turn(parts)\n"
+            "    except (APIError,",
+        },
+    ),
+    Wrong(
+        "takes a limit of 0 for no limit",
+        "A",
+        "The limit is 0",
+        {"if count(history": "if not limit or count(history"},
+    ),
+    Wrong(
+        "shows the summary afterwards",
+        "A",
+        "shows some of the summary",
+        {
+            "import StreamCut": "import StreamCut, Text",
+            "parts.journal.replace([": "parts.show(Text(text_of(reply)))\n"
+            "        parts.journal.replace([",
+        },
+    ),
+    Wrong(
+        "hides a subagent's bug",
+        "B",
+        "That hides a bug",
+        {
+            "    outcome = turn(": "    try:\n        outcome = turn(",
+            "), task)\n": "), task)\n    except Exception as error:\n"
+            "        raise ToolError(str(error))\n",
+        },
+    ),
 ]
