@@ -24,11 +24,12 @@ def test_task_1_fills_in_missing_results(prove):
 
 def test_task_2_answers_every_call(prove):
     prove(scripts.tools_that_fail)
-    prove(plain_scripts.nothing_is_cut_short)
+    prove(plain_scripts.a_reply_with_many_calls)
 
 
 def test_task_2_goes_by_the_journal_alone(prove):
     prove(scripts.the_journal_is_rewritten)
+    prove(plain_scripts.nothing_is_left_out)
 
 
 def test_task_3_takes_no_for_an_answer(prove):

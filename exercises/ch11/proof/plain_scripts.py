@@ -21,7 +21,7 @@ from looplab.given.agents import (
 )
 from looplab.given.streams import Calling, Show, StreamCut, Text, Thought
 from looplab.proof import Draw, Scenario, Stage
-from looplab.scripted import text
+from looplab.scripted import text, tool_use
 
 from .props import (
     BUGS,
@@ -49,40 +49,49 @@ BLOWS = {
 }
 
 
-def nothing_is_cut_short(draw: Draw) -> Scenario:
-    """Send the whole history, run every tool call of a reply, and hand `ask` the screen itself."""
+def nothing_is_left_out(draw: Draw) -> Scenario:
+    """Send the whole history, however long it is. Hand `ask` the screen itself."""
     old, words = a_long_history(), draw.sentence("… ") * 500
-    calls = [{**runs("ls"), "id": f"toolu_{number}"} for number in range(MANY)]
     events = [Thought("Hm."), Text("Done."), Calling("bash")]
 
     def play(stage: Stage) -> None:
-        replies = [ready_reply("end_turn", text("Done.")), ready_reply("tool_use", *calls)]
         shown: list[object] = []
 
         def ask(history: list[Json], tools: object, show: Show) -> Message:
-            if not replies:
-                stage.stop("wrong-step", "After 'end_turn', your code calls the model again.")
-            if len(replies) == 2:
-                check_all_is_sent(stage, [*old, said(words)], history)
-            else:
-                for event in events:
-                    show(event)
-            return replies.pop()
+            check_all_is_sent(stage, [*old, said(words)], history)
+            for event in events:
+                show(event)
+            return ready_reply("end_turn", text("Done."))
 
-        journal = journal_of(*old)
-        parts = Parts(ask, TOOLS, lambda *call: True, Wallet(), journal, shown.append)
+        parts = Parts(ask, [], lambda *call: True, Wallet(), journal_of(*old), shown.append)
         stage.student.turn(parts, words)
-        results = [
-            block for _, block in blocks_of(journal.read()[len(old) :]) if "tool_use_id" in block
-        ]
-        ran = sum(not block.get("is_error") for block in results)
-        if ran != MANY:
-            did = f"your code runs {ran} of them and saves their results"
-            stage.stop("wrong-step", f"A reply has {MANY} tool calls, and {did}. Set no cap.")
-        if replies:
-            stage.stop("wrong-step", f"After {MANY} tool calls, your code must call the model.")
         if lost := [event for event in events if event not in shown]:
             stage.stop("wrong-display", f"{lost[0]} never reached the screen. Pass `parts.show`.")
+
+    return _by_hand(play)
+
+
+def a_reply_with_many_calls(draw: Draw) -> Scenario:
+    """Answer every tool call of a reply in the usual way, however many there are."""
+    # The tool is missing, so its error result names it, and the proof stays quick.
+    calls = [{**tool_use("grep", {}), "id": f"toolu_{number}"} for number in range(MANY)]
+
+    def play(stage: Stage) -> None:
+        replies, journal = [ready_reply("tool_use", *calls)], MemoryJournal()
+
+        def ask(*request: object) -> Message:
+            return replies.pop() if replies else ready_reply("end_turn", text("Done."))
+
+        parts = Parts(ask, [], lambda *call: True, Wallet(), journal, stage.show)
+        outcome = stage.returned(stage.student.turn(parts, "Search."), Outcome)
+        saved = [block for _, block in blocks_of(journal.read()) if "tool_use_id" in block]
+        tried = sum("grep" in str(block.get("content")) for block in saved)
+        if tried != MANY or outcome.ending != "done":
+            stage.stop(
+                "wrong-step",
+                f"A reply has {MANY} tool calls. Your code runs {tried} of them, and returns "
+                f"{outcome.ending!r}. It must run them all, and then call the model. Set no cap.",
+            )
 
     return _by_hand(play)
 
