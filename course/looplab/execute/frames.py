@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from traceback import walk_tb
 from types import CodeType, FrameType, TracebackType
 
@@ -27,11 +28,21 @@ def without_plumbing() -> Frames:
     """The running frames that may be the student's, or borrowed by them, innermost first."""
     frames = []
     frame: FrameType | None = sys._getframe(1)
-    while frame and (name := frame.f_globals.get("__name__")) not in BELOW_A_RUN:
-        if not (type(name) is str and name.startswith(PLUMBING)):
+    while frame:
+        name = frame.f_globals.get("__name__")
+        if (part := _part_of(name) if type(name) is str else "other") == "below":
+            break
+        if part == "other":
             frames.append((frame, frame.f_code))
         frame = frame.f_back
     return frames
+
+
+@cache
+def _part_of(module: str) -> str:
+    if module in BELOW_A_RUN:
+        return "below"
+    return "plumbing" if module.startswith(PLUMBING) else "other"
 
 
 def frames_of(module: StudentModule, frames: Frames) -> list[FrameType]:

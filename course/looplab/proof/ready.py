@@ -94,6 +94,7 @@ def when_collected(
         post_sentry(session.config, None)
         session.config.pluginmanager.unregister(name="terminalreporter")
         if warm:
+            _ = [item.location for item in session.items]  # Slow to find, and then remembered.
             files = {item.module for item in session.items if isinstance(item, pytest.Function)}
             session.items[0].stash[SITTING].setting.twins = twins_of(chapter, files, seed)
             gc.freeze()

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from random import Random
 
+from looplab import quick_json
 from looplab.scripted import sse
 from looplab.scripted.calls import Call
 from looplab.scripted.replies import HttpError, Json, Reply
@@ -40,7 +41,7 @@ class Answer:
 
 
 def json_answer(value: Json) -> Answer:
-    return Answer(200, JSON, sse.json_bytes(value))
+    return Answer(200, JSON, quick_json.dumps(value))
 
 
 def error_answer(error: HttpError, call: Call | None = None) -> Answer:
@@ -48,7 +49,7 @@ def error_answer(error: HttpError, call: Call | None = None) -> Answer:
     detail: Json = {"type": error.type or usual, "message": error.message}
     if error.details:
         detail["details"] = dict(error.details)
-    kind, body = JSON, sse.json_bytes({"type": "error", "error": detail})
+    kind, body = JSON, quick_json.dumps({"type": "error", "error": detail})
     if error.body is not None:
         kind, body = PAGE, error.body.encode(errors="backslashreplace")
     headers = {**kind, **{name.lower(): str(value) for name, value in error.headers.items()}}
@@ -69,7 +70,7 @@ def reply_answer(reply: Reply, call: Call, *, streamed: bool, seed: int | str) -
         status = next((status for status, name in ERROR_TYPES.items() if name == kind), 500)
         words = reply.fault.message or HttpError.message
         return error_answer(HttpError(status, type=kind, message=words), call)
-    return Answer(200, JSON, sse.json_bytes(call.reply), call, how == "cut", interruption)
+    return Answer(200, JSON, quick_json.dumps(call.reply), call, how == "cut", interruption)
 
 
 def _chunks(reply: Reply, call: Call, random: Random) -> Iterator[bytes]:

@@ -4,6 +4,7 @@ import json
 
 from pydantic_core import from_json
 
+from looplab import quick_json
 from looplab.scripted.forms import words_in
 from looplab.scripted.replies import Json, Reply
 from looplab.scripted.signatures import Signed
@@ -14,7 +15,7 @@ PAUSES = ("pause_turn", "compaction")
 
 def message_for(reply: Reply, request: Json, number: int, signed: Signed) -> Json:
     """The reply as a message. `number` tells it from the script's other replies."""
-    content = json.loads(json.dumps(reply.blocks))
+    content = quick_json.loads(json.dumps(reply.blocks).encode())
     if reply.truncated and content:
         content[-1] = _halved(content[-1])
     signed.sign(content, paused=reply.stop_reason in PAUSES)

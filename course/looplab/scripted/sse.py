@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from random import Random
 
+from looplab import quick_json
 from looplab.scripted.messages import half_of_input
 from looplab.scripted.replies import Json, Reply
 
@@ -47,15 +48,10 @@ def events_for(reply: Reply, message: Json, random: Random) -> list[Json]:
 
 def chunks_of(event: Json, random: Random) -> Iterator[bytes]:
     """One event's frame in two chunks, split anywhere, even inside a character."""
-    frame = f"event: {event['type']}\ndata: ".encode() + json_bytes(event) + b"\n\n"
+    frame = f"event: {event['type']}\ndata: ".encode() + quick_json.dumps(event) + b"\n\n"
     split = random.randrange(1, len(frame))
     yield frame[:split]
     yield frame[split:]
-
-
-def json_bytes(value: object) -> bytes:
-    """JSON as UTF-8. Half of a surrogate pair has no UTF-8, and goes as JSON's escape."""
-    return json.dumps(value, ensure_ascii=False).encode(errors="backslashreplace")
 
 
 def _in_pieces(block: Json, uncut: Json | None, random: Random) -> tuple[Json, list[Json]]:
