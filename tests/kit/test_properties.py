@@ -85,9 +85,9 @@ def test_every_scenarios_replies_validate_against_the_sdks_models(chapter):
             for part in script.values() if isinstance(script, dict) else [script]:
                 lines |= {repr(line): line for line in part if not isinstance(line, HttpError)}
     assert lines
-    # A chapter may serve one stop reason that the SDK does not know, on purpose.
+    # On purpose, a chapter may serve a null stop reason, and one that the SDK does not know.
     future = {line.stop_reason for line in lines.values()} - set(get_args(BetaStopReason))
-    assert len(future) <= 1
+    assert len(future - {None}) <= 1
     for line in lines.values():
         if line.stop_reason not in future:
             assert_valid(line)

@@ -36,7 +36,10 @@ class Slept:
 
 def flags_for(stage: Stage, tracks: str) -> dict[str, object]:
     """The arguments of `run_turn` that turn these tracks on. The twin takes none."""
-    flags = {"A": {"sleep": lambda time: stage.show(Slept(time))}, "B": {"interruptible": True}}
+    flags: dict[str, dict[str, object]] = {
+        "A": {"sleep": lambda time: stage.show(Slept(time))},
+        "B": {"interruptible": True},
+    }
     return {k: v for track in tracks if stage.by_hand for k, v in flags[track].items()}
 
 

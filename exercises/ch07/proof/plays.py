@@ -137,12 +137,13 @@ class Session:
                 if process.deaths.count(name) > self.bad_summaries:
                     stage.stop("bad-summary", f"Your code raises {name} for no reason. {NOT_BAD}")
             job, jobs = jobs[0], jobs[1:] or jobs
+            fatal: tuple[type[BaseException], ...] = (Killed, *self.rejections)
             try:
                 ending = stage.student.run(
                     stage.client, process.journal, job, tools, max_calls, **flags
                 )
                 process.check_alive()
-            except (Killed, *self.rejections) as death:
+            except fatal as death:
                 process.restart(type(death).__name__)
                 max_calls = self.cap_after_a_kill or max_calls
             else:

@@ -172,7 +172,7 @@ def a_call_that_must_not_run(draw: Draw, reason: str = "pause_turn", once: str =
     scenario = survives([job_for(due)], [last], kills, Ending(reason, "Paying."))
 
     def goes_on(run: Run) -> Finding | None:
-        if not (steps := [*run.tools, *run.calls[1:]]):
+        if not (steps := run.tools or run.calls[1:]):
             return None
         message = (
             f"Your code goes on after a {'saved ' * bool(once)}reply that stops with {reason!r}. "

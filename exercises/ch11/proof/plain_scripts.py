@@ -19,7 +19,7 @@ from looplab.given.agents import (
     error_result,
     said,
 )
-from looplab.given.streams import Calling, Show, StreamCut, Text, Thought
+from looplab.given.streams import Calling, DisplayEvent, Show, StreamCut, Text, Thought
 from looplab.proof import Draw, Scenario, Stage
 from looplab.scripted import text, tool_use
 
@@ -52,7 +52,7 @@ BLOWS = {
 def nothing_is_left_out(draw: Draw) -> Scenario:
     """Send the whole history, however long it is. Hand `ask` the screen itself."""
     old, words = a_long_history(), draw.sentence("… ") * 500
-    events = [Thought("Hm."), Text("Done."), Calling("bash")]
+    events: list[DisplayEvent] = [Thought("Hm."), Text("Done."), Calling("bash")]
 
     def play(stage: Stage) -> None:
         shown: list[object] = []

@@ -12,7 +12,7 @@ from anthropic.types import Message
 from looplab.given import Tool
 from looplab.given.agents import CARRY_ON, Json, Parts, Wallet, said, summarised
 from looplab.given.journals import SUMMARISE
-from looplab.given.streams import Calling, Show, Text, Thought
+from looplab.given.streams import Calling, DisplayEvent, Show, Text, Thought
 from looplab.proof import Draw, Scenario, Stage, contrast, count
 from looplab.scripted import text
 
@@ -57,7 +57,7 @@ def any_limit_and_any_summary(draw: Draw) -> Scenario:
 
     def attempt(stage: Stage, records: list[Json], limit: int, summary: str, request: str) -> None:
         shown: list[object] = []
-        events = [Thought(summary), Text(summary), Calling("bash")]
+        events: list[DisplayEvent] = [Thought(summary), Text(summary), Calling("bash")]
         case = f"The limit is {limit}, and `count` always gives {limit + 1}."
 
         def ask(history: list[Json], tools: object, show: Show) -> Message:

@@ -49,19 +49,16 @@ def common_base(kind: type) -> type:
     return next(base for base in kind.__mro__ if has_name(base))
 
 
-@cache
 def is_record(kind: type) -> bool:
     """Whether an instance is nothing but its `__dict__`, so that a copy of that is as good."""
     plain = dataclasses.is_dataclass(kind) and not hasattr(kind, "__slots__")
     return plain or issubclass(kind, BaseModel | BaseFunctionTool)
 
 
-@cache
 def is_frozen(kind: type) -> bool:
     return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False))
 
 
-@cache
 def is_data(kind: type) -> bool:
     """Whether the judge will make an instance on the child's word. None of these does anything."""
     ours = kind.__module__.partition(".")[0] not in sys.stdlib_module_names

@@ -205,7 +205,7 @@ class Mirror:
             return "coroutine", getattr(value, "__qualname__", "")
         if inspect.isroutine(value):
             return self._describe_function(value)
-        return "object", *stand_ins.describe_objects(kind)
+        return "object", *stand_ins.describe_object(value)
 
     def _describe_function(self, value: Any) -> tuple[Any, ...]:
         own = self.is_judge and type(value) is FunctionType

@@ -71,9 +71,9 @@ def coroutine_for(peer: Asker, name: str) -> Coroutine[Any, Any, Any]:
     return coroutine
 
 
-@cache
-def describe_objects(kind: type) -> tuple[Any, ...]:
-    """The arguments of `object_for`, for any instance of this class."""
+def describe_object(thing: object) -> tuple[Any, ...]:
+    """The arguments of `object_for`."""
+    kind: Any = type(thing)
     fields = None
     if dataclasses.is_dataclass(kind):
         fields = tuple(each.name for each in dataclasses.fields(kind) if each.compare)
