@@ -55,6 +55,7 @@ whole_replies = st.builds(
     lambda content, usage: reply(*content, usage=usage), st.lists(blocks, max_size=4), usages
 )
 replies = whole_replies | whole_replies.map(truncated)
+ONLY_IN_BETA = {"compaction", "mcp_tool_use"}
 
 
 def assert_valid(line):
@@ -63,7 +64,7 @@ def assert_valid(line):
     list(ask(model, stream=True))
     message = model.calls[0].reply
     BetaMessage.model_validate(message, strict=True)
-    if "compaction" not in [line.stop_reason, *(block["type"] for block in line.blocks)]:
+    if ONLY_IN_BETA.isdisjoint([line.stop_reason, *(block["type"] for block in line.blocks)]):
         parsed = Message.model_validate(message, strict=True)
         assert not any(part.model_extra for part in [parsed, parsed.usage, *parsed.content])
         for event in model.calls[0].events:
