@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from looplab.given import MODEL, Usage
 from looplab.given.frames import CURRENT, Frame, Settings, session
 from looplab.given.results import CallFailed, Cancel, Cancelled, Failure, Success, unwrap
-from looplab.proof import Draw, Scenario, Stage
+from looplab.proof import Draw, Scenario, Stage, one_line
 
 from .plays import (
     Count,
@@ -243,10 +243,11 @@ def every_kind_of_value(draw: Draw) -> Scenario:
 
             body.__annotations__ = {"return": annotation}
             name = annotation.__name__ if annotation in plain_types else annotation
-            what = f"A body annotated `-> {name}` returned {repr(value)[:30]}. The call's result"
+            shown = one_line(repr(value), 40)
+            what = f"A body annotated `-> {name}` returned {shown}. The call's result"
             want = Success(value) if number < len(fits) else Failure("invalid")
             require("wrong-check", what, want, student.subagent()(body)())
-            back_in(caller, stage, f"has returned {repr(value)[:30]}")
+            back_in(caller, stage, f"has returned {shown}")
 
     return without_the_model(program)
 
