@@ -117,6 +117,8 @@ def test_any_reply_can_be_sent_back_as_objects_or_as_dicts(line, streamed, with_
             content = events.get_final_message().content
     else:
         content = ask(model).content
+    # The API may send a blank text block, but it refuses to take one back.
+    content = [block for block in content if block.type != "text" or block.text.strip()]
     answers = [result(block.id) for block in content if block.type == "tool_use"]
     dicts = [block.model_dump() if with_nulls else block.to_dict() for block in content]
     for form in (content, dicts):
