@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 from anthropic.types import Message, RawMessageStreamEvent
 from anthropic.types.beta import BetaMessage, BetaStopReason
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from pydantic import TypeAdapter
 
@@ -110,6 +110,7 @@ def test_any_reply_in_any_fragments_assembles_to_itself(beta, line, seed):
 
 @seeded
 @given(replies, st.booleans(), st.booleans())
+@example(reply(text("\n"), thinking("a"), text("b")), False, False)
 def test_any_reply_can_be_sent_back_as_objects_or_as_dicts(line, streamed, with_nulls):
     model = ScriptedModel([line, say("A"), say("B")])
     if streamed:

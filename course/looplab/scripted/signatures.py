@@ -39,6 +39,8 @@ class Signed:
         """Sign the thinking blocks of the reply. Scripted `data` stays as it is."""
         turn = normal_message({"role": "assistant", "content": content})
         for block, normal in zip(content, turn["content"], strict=True):
+            if block["type"] == "text" and not block["text"].strip():
+                continue  # It cannot be sent back, so no signature may depend on it.
             if block["type"] not in SIGNED_IN:
                 self._since.append(["assistant", normal])
             elif "data" not in block or str(block["data"]).startswith("sig_"):
