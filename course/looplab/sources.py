@@ -48,6 +48,8 @@ def helpers_of(source: bytes, read: Callable[[str], bytes | None]) -> dict[str, 
 
 def helpers_beside(module: Path, source: bytes) -> dict[str, bytes]:
     """The helpers of a module that is a file."""
+    if all(file == module or file.stem in COURSES_OWN for file in module.parent.glob("*.[pP][yY]")):
+        return {}
 
     def read(name: str) -> bytes | None:
         file = module.with_name(name)

@@ -1,6 +1,7 @@
 """Where the kit goes a quicker way than `json` or the SDK, it comes to the same thing."""
 
 import json
+import operator
 from functools import reduce
 
 import pytest
@@ -62,6 +63,6 @@ def state_of(value):
     ],
 )
 def test_the_grader_gives_a_module_the_reply_that_the_sdk_would(line):
-    piped = clients.rebuild(*clients.describe(ScriptedModel([line]).client))
+    piped = clients.rebuild(operator.call, *clients.describe(ScriptedModel([line]).client))
     usual = ScriptedModel([line]).client
     assert state_of(piped.messages.create(**REQUEST)) == state_of(usual.messages.create(**REQUEST))

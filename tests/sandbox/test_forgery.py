@@ -83,6 +83,8 @@ NONSENSE = {
     "a function by name": returning('[999,"name","os","system"]', 999),
     "a pickle": returning('[999,"shipped",["bytes","N."]]', 999),
     "an object never sent": returning("", 123456),
+    "a stream never sent": r"b'123456\n'",
+    "the judge's own answer to a pull": r"""b'{"pulled":""}\n'""",
 }
 
 

@@ -80,6 +80,7 @@ class Local:
                 self.run.note = guards.STRAY_THREAD
 
     def load(self) -> Any:
+        guards.arm()
         loaded = self.module.blank_module()
         try:
             exec(self.module.code or "", vars(loaded))

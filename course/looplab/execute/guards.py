@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import cache
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -36,9 +37,15 @@ STRAY_THREAD = (
 _guarded: list[tuple[StudentModule, Halt]] = []
 
 
+@cache
+def arm() -> None:
+    """Call this before a student's code runs. It slows the process for good, so not sooner."""
+    sys.addaudithook(_audit)
+
+
 @contextmanager
 def guarded(module: StudentModule, halt: Halt) -> Iterator[None]:
-    """Run the body with no keyboard and no network."""
+    """Run the body with no keyboard and, from the first `arm` on, no network."""
     stdin = sys.stdin
     sys.stdin = _NoKeyboard(stdin, halt)
     _guarded.append((module, halt))
@@ -94,4 +101,3 @@ def _makes_socket_pair(caller: FrameType) -> bool:
 
 
 _AUDITED = frozenset({"open", "socket.connect", "socket.getaddrinfo", "socket.sendto"})
-sys.addaudithook(_audit)

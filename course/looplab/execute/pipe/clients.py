@@ -3,6 +3,7 @@
 So the judge records each request itself, and gives up a stream one event at a time.
 """
 
+import operator
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -16,10 +17,11 @@ from looplab.scripted.clients import Response, Stream, Transport, async_client_o
 from looplab.scripted.engine import BETA, HELPER
 
 Client = Anthropic | AsyncAnthropic
+Pull = Callable[[Callable[[], bytes]], bytes]  # Calls a function for a stream's next event.
 
 
 def describe(client: Client) -> tuple[Any, ...]:
-    """The arguments of `rebuild`. The judge's end of the transport is among them."""
+    """The arguments of `rebuild`, after `pull`. The judge's end of the transport is among them."""
     transport: Any = client._client._transport
     is_ours = isinstance(transport, Transport)  # An instructor's test may bring its own.
 
@@ -42,15 +44,17 @@ def describe(client: Client) -> tuple[Any, ...]:
         return _packed(response.status_code, response.headers, await response.aread())
 
     is_async = isinstance(client, AsyncAnthropic)
-    return is_async, send_async if is_async else send, client.max_retries
+    return is_ours, is_async, send_async if is_async else send, client.max_retries
 
 
-def rebuild(is_async: bool, send: Any, retries: int) -> Client:
+def rebuild(pull: Pull, is_ours: bool, is_async: bool, send: Any, retries: int) -> Client:
+    pull = pull if is_ours else operator.call  # Another's stream may look at what has changed.
+
     def serve(path: str, headers: Mapping[str, str], content: bytes) -> Response:
-        return _unpacked(*send(path, _read_by_a_script(headers), content))
+        return _unpacked(pull, *send(path, _read_by_a_script(headers), content))
 
     async def serve_async(path: str, headers: Mapping[str, str], content: bytes) -> Response:
-        return _unpacked(*await send(path, _read_by_a_script(headers), content))
+        return _unpacked(pull, *await send(path, _read_by_a_script(headers), content))
 
     client = async_client_on(serve_async, retries) if is_async else client_on(serve, retries)
     vars(client)["_process_response_data"] = partial(_parsed, client._process_response_data)
@@ -90,8 +94,9 @@ def _packed(
     return status, tuple(headers.items()), next_event, close
 
 
-def _unpacked(status: int, headers: Any, body: Any, close: Any = None) -> Response:
-    return status, dict(headers), body if isinstance(body, bytes) else _Pulled(body, close)
+def _unpacked(pull: Pull, status: int, headers: Any, body: Any, close: Any = None) -> Response:
+    content = body if isinstance(body, bytes) else _Pulled(partial(pull, body), close)
+    return status, dict(headers), content
 
 
 class _Pulled(Stream):

@@ -45,6 +45,12 @@ class Mirror:
         """Whether this side sent it first."""
         return id(thing) in self._numbers and self._numbers[id(thing)] % 2 == self._parity
 
+    def number_of(self, thing: object) -> int:
+        return self._numbers[id(thing)]
+
+    def numbered(self, number: int) -> Any:
+        return self._objects[number]
+
     def pack(self, values: Iterable[object], *, thorough: bool) -> list[Any]:
         """The objects that are new, the contents of those that have changed, and the values."""
         self._new, states = [], {}
@@ -236,7 +242,7 @@ class Mirror:
             case "shipped", packed if trusted:
                 return pickle.loads(packed)
             case "client", *rest if trusted:
-                return clients.rebuild(*rest)
+                return clients.rebuild(self.peer.pull, *rest)
             case "coroutine", name:
                 return stand_ins.coroutine_for(self.peer, name)
             case "function", packed, mentioned, *rest:

@@ -15,6 +15,7 @@ from looplab.execute.pipe.stand_ins import EXITS, SPECIAL, is_method, may_touch
 
 HEADROOM = 120  # Frames that a message may need, so that no RecursionError cuts one in half.
 OVER = "over"  # The judge's last message of a run.
+PULLED = "pulled"  # The one key of its answer to a `pull`.
 
 
 class Peer:
@@ -40,13 +41,14 @@ class Peer:
         raise Broken
 
     def ask(self, verb: str, *arguments: Any) -> Any:
-        _check_headroom()
-        with self.lock:
-            self._send("ask", verb, *arguments)
-            how, value = self._listen()
-        if how == "raise":
-            raise value
-        return value
+        return self._exchange(self._send, "ask", verb, *arguments)
+
+    def pull(self, source: Callable[[], bytes]) -> Any:
+        """Call the judge's function that gives a scripted stream's next event.
+
+        These calls are many and touch nothing else, so only a number goes and only the bytes come.
+        """
+        return self._exchange(self._write, self.mirror.number_of(source))
 
     def serve(self) -> None:
         """Answer until the run is over."""
@@ -121,30 +123,53 @@ class Peer:
             raise AttributeError(f"{type(thing).__name__!r} object has no attribute {name!r}")
         return thing
 
+    def _exchange(self, send: Callable[..., None], *question: object) -> Any:
+        _check_headroom()
+        with self.lock:
+            send(*question)
+            how, value = self._listen()
+        if how == "raise":
+            raise value
+        return value
+
     def _send(self, how: str, *values: object) -> None:
         is_a_result = not self.is_judge and how != "ask"
         news = self.news()
         packed = self.mirror.pack((self.contexts.values(), *values), thorough=is_a_result)
+        self._write([how, news, *packed])
+
+    def _write(self, message: object) -> None:
         try:
-            self.channel.send([how, news, *packed])
+            self.channel.send(message)
         except Broken:
             self.fail()
 
     def _listen(self) -> tuple[str, Any]:
         while True:
             try:
-                if (message := self.channel.receive()) == OVER and not self.is_judge:
-                    return "return", None
-                how, news, *packed = message
-                variables, value, *arguments = self.mirror.unpack(*packed)
-                self.contexts.adopt(variables)
-                self.hear(news)
+                how, value, *arguments = self._read(message := self.channel.receive())
                 if how == "return" or (how == "raise" and isinstance(value, BaseException)):
                     return how, value
                 action = partial(getattr(self, f"do_{value}"), *arguments)
             except (Broken, Exception):
                 self.fail()
-            self._send(*self._answer(action))
+            how, value = self._answer(action)
+            if type(message) is int and type(value) is bytes:
+                self._write({PULLED: value.decode("latin-1")})
+            else:
+                self._send(how, value)
+
+    def _read(self, message: Any) -> tuple[Any, ...]:
+        """What kind of message it is, and its values."""
+        if self.is_judge and type(message) is int:
+            return "ask", "call", self.mirror.numbered(message), (), ()
+        if not self.is_judge and type(message) is not list:
+            return "return", None if message == OVER else message[PULLED].encode("latin-1")
+        how, news, *packed = message
+        variables, *values = self.mirror.unpack(*packed)
+        self.contexts.adopt(variables)
+        self.hear(news)
+        return how, *values
 
     def _answer(self, action: Callable[[], object]) -> tuple[str, object]:
         """Other threads may ask meanwhile. Answers leave in the reverse order of the questions."""

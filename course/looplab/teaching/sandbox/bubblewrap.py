@@ -70,7 +70,7 @@ def sandbox(shown: Mapping[Path, Path], private: Sequence[Path]) -> Iterator[int
 
 def command(shown: Mapping[Path, Path], private: Sequence[Path]) -> list[str]:
     """`shown` maps places inside to folders outside. `private` is hidden wherever it lies."""
-    visible = _visible()
+    visible = _visible(*SYSTEM)
     folders = {path: path for path in sorted(visible)} | dict(shown)
     words = [
         shutil.which("bwrap") or "bwrap",
@@ -119,16 +119,17 @@ def libraries() -> list[Path]:
     ]
 
 
-def _visible() -> set[Path]:
+@cache
+def _visible(*system: str) -> frozenset[Path]:
     """The system's programs, Python and the kit. Never a whole prefix: it may be a home folder."""
     prefixes = [Path(sys.prefix), Path(sys.base_prefix), Path(sys.base_prefix).resolve()]
     wanted = {prefix / part for prefix in prefixes for part in PYTHON_PARTS}
-    wanted |= {*map(Path, SYSTEM), *libraries(), KIT, Path(sys.executable).resolve()}
+    wanted |= {*map(Path, system), *libraries(), KIT, Path(sys.executable).resolve()}
     there = {path for path in wanted if path.exists()}
-    return {path for path in there if there.isdisjoint(path.parents)}
+    return frozenset(path for path in there if there.isdisjoint(path.parents))
 
 
-def _links_to_python(visible: set[Path]) -> Iterator[Path]:
+def _links_to_python(visible: frozenset[Path]) -> Iterator[Path]:
     """The links on the way to the interpreter that lie in no visible folder."""
     path = Path(sys.executable)
     while True:
@@ -139,9 +140,9 @@ def _links_to_python(visible: set[Path]) -> Iterator[Path]:
         path = Path(os.path.normpath(path.parent / path.readlink()))
 
 
-def _exposed(private: Sequence[Path], visible: set[Path]) -> list[Path]:
+def _exposed(private: Sequence[Path], visible: frozenset[Path]) -> list[Path]:
     """Where a private path shows through a visible folder, as a course under /usr/lib would."""
-    real = {folder: folder.resolve() for folder in visible}
+    real = _real(visible)
     above = {path: set(path.parents) for path in (x.resolve() for x in private if x.exists())}
     places = {
         folder / path.relative_to(real[folder])
@@ -151,6 +152,11 @@ def _exposed(private: Sequence[Path], visible: set[Path]) -> list[Path]:
     }
     unneeded = {place for place in places if not any(place in lib.parents for lib in libraries())}
     return sorted(place for place in unneeded if unneeded.isdisjoint(place.parents))
+
+
+@cache
+def _real(folders: frozenset[Path]) -> dict[Path, Path]:
+    return {folder: folder.resolve() for folder in folders}
 
 
 def _blank(folder: Path) -> list[str]:
