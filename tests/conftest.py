@@ -31,7 +31,16 @@ def pytest_xdist_auto_num_workers():
     return (os.cpu_count() or 1) + 1
 
 
+def pytest_collection_modifyitems(config, items):
+    """The further cases run only when tests are chosen by mark or by name, or all are asked for."""
+    if config.option.markexpr or config.option.keyword or os.environ.get("LOOPLAB_TEST_THOROUGH"):
+        return
+    config.hook.pytest_deselected(items=[x for x in items if x.get_closest_marker("further")])
+    items[:] = [x for x in items if not x.get_closest_marker("further")]
+
+
 def pytest_configure(config):
+    config.addinivalue_line("markers", "further: a slow case that plain `pytest` leaves out")
     # Python 3.12 warns of any fork beside a thread. Here that is only xdist's reader, whose locks a
     # forked proof never takes.
     config.addinivalue_line("filterwarnings", "ignore:.*use of fork.*:DeprecationWarning")

@@ -16,10 +16,18 @@ CHAPTERS = chapters(ROOT)
 # With LOOPLAB_TEST_THOROUGH=1, the tests that take a sample or a short cut do not.
 THOROUGH = bool(os.environ.get("LOOPLAB_TEST_THOROUGH"))
 every_chapter = pytest.mark.parametrize("chapter", CHAPTERS, ids=lambda chapter: chapter.id)
-# For a slow test. CI tries them all.
-some_chapters = pytest.mark.parametrize(
-    "chapter", CHAPTERS if THOROUGH or os.environ.get("CI") else CHAPTERS[1::4], ids=lambda x: x.id
-)
+
+
+def sample(cases, step):
+    """A slow test's cases. One in `step` always runs, and `pytest -m further` runs the others."""
+    params = (case if hasattr(case, "marks") else pytest.param(case) for case in cases)
+    return [
+        pytest.param(*case.values, id=case.id, marks=[] if n % step == 1 else pytest.mark.further)
+        for n, case in enumerate(params)
+    ]
+
+
+some_chapters = pytest.mark.parametrize("chapter", sample(CHAPTERS, 4), ids=lambda x: x.id)
 
 
 @dataclass(frozen=True)

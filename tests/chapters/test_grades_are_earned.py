@@ -14,7 +14,7 @@ from maintain.edits import edited, prove_source, solution_of
 from maintain.forked import ids_of_tests
 from maintain.starters import starter_of, with_gaps
 from tests.chapters.cases import Blamed, Noted, correct_in, source_of, table
-from tests.support import CHAPTERS, THOROUGH, every_chapter, some_chapters
+from tests.support import CHAPTERS, THOROUGH, every_chapter, sample, some_chapters
 
 GAP = re.compile(r'raise NotStarted\(\s*"Replace[^)]*\)')
 
@@ -27,10 +27,10 @@ def noted_in(chapter):
     return [each for each in table(chapter, "WRONG") if isinstance(each, Noted)]
 
 
-def every(cases):
+def every(cases, step=None):
     """Run a test for each chapter, and each of the cases that `cases(chapter)` gives."""
     rows = [pytest.param(c, case, id=f"{c.id}-{case.name}") for c in CHAPTERS for case in cases(c)]
-    return pytest.mark.parametrize(("chapter", "case"), rows)
+    return pytest.mark.parametrize(("chapter", "case"), sample(rows, step) if step else rows)
 
 
 def statuses(chapter, source):
@@ -57,7 +57,7 @@ def test_a_harmless_change_passes(chapter, case):
     assert_passes(chapter, source_of(chapter, case), 0)
 
 
-@every(noted_in)
+@every(noted_in, step=3)
 def test_a_gap_beyond_the_contract_is_noted_and_costs_nothing(chapter, case):
     verdicts = assert_passes(chapter, source_of(chapter, case), 0)
     notes = " ".join(each.note for each in verdicts if each.task == case.task)

@@ -9,7 +9,7 @@ from markdown.extensions.toc import slugify
 from maintain.examples import pages, refreshed
 from maintain.record import recordings
 from maintain.starters import starter_of
-from tests.support import ROOT, every_chapter
+from tests.support import ROOT, every_chapter, some_chapters
 
 OUTLINE = ["Goal", "Your turn", "Break it", "Tracks", "Discussion"]
 
@@ -50,7 +50,7 @@ def test_every_section_that_a_failure_points_to_exists(chapter):
     assert wanted <= {slugify(heading, "-") for heading in headings}
 
 
-@every_chapter
+@some_chapters
 def test_the_recordings_are_fresh(chapter):
     for file, text in recordings(chapter).items():
         assert file.read_text(encoding="utf-8") == text, "Run: python -m maintain.record"

@@ -106,6 +106,7 @@ def test_a_wheel_and_a_git_url_give_the_same_handout(checkout, dist, tmp_path_fa
     assert [each.id for each in chapters(from_git)] == [each.id for each in CHAPTERS]
 
 
+@pytest.mark.further
 @installs
 @needs("git")
 def test_a_student_takes_one_chapter_in_a_new_environment(dist, tmp_path):

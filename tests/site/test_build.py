@@ -11,7 +11,7 @@ from pymdownx.snippets import SnippetMissingError
 from looplab.catalog import chapters
 from looplab.site.contents import navigation
 from tests.site.building import append, built, keep_only
-from tests.support import environment, every_chapter
+from tests.support import environment, every_chapter, sample
 
 
 def html_of(site, page):
@@ -79,7 +79,9 @@ def test_a_handout_builds_with_plain_text_for_the_pages_that_it_lacks(source):
 
 @pytest.mark.parametrize(
     "target",
-    ["nowhere.md", "setup.md#nowhere", "#nowhere", "chapters/02-typo.md", "teaching/typo.md"],
+    sample(
+        ["nowhere.md", "setup.md#nowhere", "#nowhere", "chapters/02-typo.md", "teaching/typo.md"], 3
+    ),
 )
 def test_any_other_broken_link_fails_the_build(source, target, caplog):
     keep_only(source, "ch02")

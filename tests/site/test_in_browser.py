@@ -8,7 +8,7 @@ import pytest
 from looplab.catalog import find_chapter
 from tests.site.building import built, keep_only
 from tests.student.commands import looplab, solve
-from tests.support import CHAPTERS, THOROUGH, chapter_named, needs, some_chapters
+from tests.support import CHAPTERS, THOROUGH, chapter_named, needs, sample, some_chapters
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytestmark = needs("chromium")
@@ -41,11 +41,12 @@ def rows_of(chapter):
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(PHONE, "dark"), *[(1280, "light")] * THOROUGH])
-def test_every_page_loads_cleanly_and_fits(site, served, new_page, width, scheme):
+@pytest.mark.parametrize("quarter", sample(range(4), 4))
+def test_every_page_loads_cleanly_and_fits(site, served, new_page, width, scheme, quarter):
     page = new_page(width, scheme)
     files = sorted(site.rglob("*.html"))
     assert len(files) > len(CHAPTERS)
-    for file in files:
+    for file in files[quarter::4]:
         page.goto(f"{served}/{file.relative_to(site).as_posix()}")
         assert page.locator("h1").is_visible(), file
         assert page.evaluate(SIDEWAYS) == 0, file

@@ -9,6 +9,7 @@ import pytest
 import watchfiles
 
 from tests.student.commands import Started, looplab, solve
+from tests.support import sample
 
 VERDICT = r"Watching .*\n"
 ENDLESS = ("    accepted = None\n", "    while True: pass\n")
@@ -91,7 +92,7 @@ def test_a_new_save_takes_over_from_a_proof_that_hangs(course):
             os.kill(child, 0)
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("ending", sample([signal.SIGTERM, signal.SIGINT, signal.SIGHUP], 3))
 def test_it_leaves_nothing_behind(course, ending):
     with Started(course, "watch", "2") as watch:
         child = hang(course, watch)

@@ -17,7 +17,7 @@ from looplab.cli import main
 from looplab.teaching import scoring
 from looplab.teaching.handout import write_handout
 from looplab.teaching.results import file_name
-from tests.support import environment, needs, run_pytest
+from tests.support import environment, needs, run_pytest, sample
 from tests.teaching.classes import (
     CH02,
     HIDDEN_TEST,
@@ -84,7 +84,7 @@ def test_a_grade_is_what_pytest_shows_and_the_working_module_has_no_say(course, 
     assert "Not on the roster" in rows_of(out / "grades.csv")[2]["notes"]
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", sample([signal.SIGINT, signal.SIGKILL], 2))
 def test_a_run_that_is_killed_resumes(tmp_path, monkeypatch, stop):
     write(tmp_path / "class", {f"s{n}.py": f"{SOLUTION}# {n}\n" for n in range(3)})
     words = ["grade", "class", "--out", "out", "--chapters", "2", "--jobs", "1"]

@@ -13,7 +13,7 @@ from looplab.teaching.outputs.pages import feedback_page, staff_page
 from looplab.teaching.sandbox.launch import Settings
 from looplab.teaching.scoring import Grader
 from maintain.edits import edited, solution_of
-from tests.support import CHAPTERS, ROOT, needs
+from tests.support import CHAPTERS, ROOT, needs, sample
 from tests.teaching.classes import (
     CH01,
     CH02,
@@ -112,8 +112,9 @@ def test_a_syntax_error_costs_its_own_chapter_and_only_a_changed_chapter_is_prov
     assert (again.total, again.notes) == (170, ["ch02: Kept from the first run."])
 
 
-def test_every_chapters_solution_passes_in_the_sandbox(tmp_path):
-    plans = grader_for(tmp_path, CHAPTERS).assignment.plans
+@pytest.mark.parametrize("chapters", sample([CHAPTERS, CHAPTERS[2::4]], 2), ids=["all", "three"])
+def test_every_chapters_solution_passes_in_the_sandbox(tmp_path, chapters):
+    plans = grader_for(tmp_path, chapters).assignment.plans
     assert all(plan.open and plan.reference for plan in plans)
 
 
