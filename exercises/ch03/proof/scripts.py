@@ -225,8 +225,17 @@ def the_api_is_down(draw: Draw, status: int | None = None) -> Scenario:
     error = HttpError(status) if status else down
     if status == 400:
         error = HttpError(400, message="prompt is too long: 200417 tokens > 200000 maximum")
+
+    def play(stage: Stage) -> object:
+        try:
+            return loop(stage)
+        except kind as risen:
+            if status and not str(risen).startswith(f"{status} "):  # As the SDK words it.
+                stage.stop("wrong-ending", "Your code rewords an API error. Let it rise as it is.")
+            return stage.raised(kind)
+
     return Scenario(
-        play=lambda stage: stage.attempt(lambda: loop(stage), kind),
+        play=play,
         replies=[read("TODO.md"), error] if status in (400, 529) else [error],
         expect=Stage.raised(kind),
         advice={"wrong-result": why, "too-many-calls": why},

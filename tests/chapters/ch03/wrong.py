@@ -328,6 +328,17 @@ WRONG = [
         {"{check.output}": "{''.join(sorted(check.output.splitlines(True)))}"},
     ),
     Wrong(
+        "rewords an API error",
+        "5",
+        "rewords an API error",
+        {
+            "MAX_CALLS = 25": "from anthropic import APIStatusError\nMAX_CALLS = 25",
+            "        except StepFailed:": "        except APIStatusError as e:\n"
+            '            raise type(e)(f"Round {number}: {e}", response=e.response, body=None)\n'
+            "        except StepFailed:",
+        },
+    ),
+    Wrong(
         "rewords an exception",
         "5",
         "rewords an exception",
