@@ -69,6 +69,7 @@ BAD = {
         "uses-twin",
         "uses the twin",
     ),
+    "a Ctrl-C of its own": ("raise KeyboardInterrupt  # here", "crash", "raised KeyboardInterrupt"),
     "a constant": (
         "return Report(Question('Which grade?'), Usage())",
         "no-call",

@@ -50,6 +50,13 @@ def assert_nobody_came(server):
         server.accept()
 
 
+def test_a_real_ctrl_c_ends_pytest_and_a_task_that_it_cuts_short_has_not_passed(course):
+    write_with(course, "import signal; give_up and show and signal.raise_signal(signal.SIGINT)")
+    run = run_pytest(course, "exercises/ch02")
+    assert run.returncode == pytest.ExitCode.INTERRUPTED
+    assert "core 7/7   track A passed   track B not run" in run.stdout
+
+
 def test_an_untouched_starter_says_where_to_start(course):
     run = run_pytest(course, "exercises/ch03")
     lesson = "course/docs/chapters/03-ralph-loops.md"

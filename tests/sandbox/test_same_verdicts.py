@@ -17,6 +17,8 @@ HARDEST = [chapter_named(name) for name in ("ch04", "ch07", "ch08")]
 ASTRIDE = {"ch08": ["cancels its caller's tasks too"]}
 # How many tasks this fails depends on whether the working and temporary folders share a disk.
 UP_TO_THE_MACHINE = {"drafts in the working folder"}
+# This fails the same tests either way, but its workers race to the first symptom.
+UP_TO_THE_MACHINE |= {"workers share a history"}
 
 
 def found(verdicts):

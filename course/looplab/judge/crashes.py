@@ -1,5 +1,6 @@
 """Put an exception from a student's code into a student's words."""
 
+import ast
 import re
 from dataclasses import replace
 from traceback import walk_tb
@@ -72,13 +73,23 @@ KNOWN = {
 
 def explain_crash(error: BaseException, module: StudentModule, run: Run) -> Finding:
     """Why the run ended with this exception, and at which of the student's lines."""
-    frames = walk_tb(error.__traceback__)
-    lines = [line for frame, line in frames if frame.f_code.co_filename == str(module.file)]
+    lines = _lines_of(error, module)
     functions = [function_at(module.tree, line) for line in lines]
     if lines and not functions[0] and not _is_special(error):
         return _on_import(error, module, lines)
     finding = _explained(error, module, run, functions[-1] if lines else None)
     return replace(finding, line=lines[-1] if lines else None)
+
+
+def was_raised_by(module: StudentModule, error: BaseException) -> bool:
+    """Whether it began at a `raise` of the module's own, as a real Ctrl-C does not."""
+    raises = (node for node in ast.walk(module.tree) if isinstance(node, ast.Raise) and node.exc)
+    return any(_lines_of(error, module)[-1:] == [node.lineno] for node in raises)
+
+
+def _lines_of(error: BaseException, module: StudentModule) -> list[int]:
+    frames = walk_tb(error.__traceback__)
+    return [line for frame, line in frames if frame.f_code.co_filename == str(module.file)]
 
 
 def _is_special(error: BaseException) -> bool:

@@ -21,7 +21,7 @@ from looplab.execute import honesty
 from looplab.execute.drivers import Drive, Local
 from looplab.execute.frames import own_traceback
 from looplab.execute.module import StudentModule
-from looplab.judge.crashes import explain_crash
+from looplab.judge.crashes import explain_crash, was_raised_by
 from looplab.judge.spies import spy_on
 from looplab.runs.records import Finding, Remark, Run, Shown, ToolRun
 from looplab.runs.values import plain, spelled
@@ -159,7 +159,7 @@ class Stage:
             with self._cleanup, self._driver.running():
                 self.run.result = plain(play(self))
         except BaseException as error:
-            if isinstance(error, KeyboardInterrupt) and not self._was_scripted():
+            if isinstance(error, KeyboardInterrupt) and self._is_the_users(error):
                 raise
             if debug and isinstance(error, Exception):
                 self._crash = error.with_traceback(own_traceback(error, self._module))
@@ -167,8 +167,9 @@ class Stage:
         if self.run.stopped and self.run.stopped.cause != "not-started":
             gc.collect()  # What a crash leaves unawaited warns when freed, so free it in silence.
 
-    def _was_scripted(self) -> bool:
-        return any(call.fault == "interrupted" for call in self.model.calls[-1:])
+    def _is_the_users(self, interrupt: KeyboardInterrupt) -> bool:
+        was_scripted = any(call.fault == "interrupted" for call in self.model.calls[-1:])
+        return not was_scripted and not was_raised_by(self._module, interrupt)
 
     def _note_unknown_field(self, why: str) -> None:
         """The contract leaves nulls free. Any other stray field differs from the runner's."""

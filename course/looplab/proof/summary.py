@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
-from looplab.catalog import chapters
+from looplab.catalog import Chapter, chapters
 from looplab.execute.module import StudentModule
 from looplab.files import seen_from
 from looplab.runs.checklist import checklist, colour_of, failures, headline, proved
@@ -29,6 +29,7 @@ class Summary:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         for module in self.modules:
+            self._drop_half_run(module.chapter, {item.nodeid for item in session.items})
             if self._whole(module) and module.is_students:
                 remember(module.chapter, module.raw, self.verdicts[module.chapter.id])
         terminal = session.config.pluginmanager.get_plugin("terminalreporter")
@@ -39,6 +40,13 @@ class Summary:
         for line in self._lines(explain_all=terminalreporter.verbosity > 0):
             colour = colour_of(line)
             terminalreporter.write_line(line, **({colour: True} if colour else {}))
+
+    def _drop_half_run(self, chapter: Chapter, chosen: set[str]) -> None:
+        """A task that Ctrl-C cut short has not passed."""
+        verdicts = self.verdicts[chapter.id]
+        unrun = (self.tests[chapter.id] & chosen) - {each.test for each in verdicts}
+        tasks = {chapter.task_of(test).id for test in unrun}
+        verdicts[:] = [x for x in verdicts if x.status != "passed" or x.task not in tasks]
 
     def _lines(self, explain_all: bool) -> Iterator[str]:
         explained = False
