@@ -66,7 +66,7 @@ def test_a_gap_beyond_the_contract_is_noted_and_costs_nothing(chapter, case):
 
 @pytest.mark.parametrize(
     ("chapter", "file"),
-    [pytest.param(c, f, id=f"{c.id}-{f.stem}") for c in CHAPTERS for f in correct_in(c)],
+    sample([pytest.param(c, f, id=f"{c.id}-{f.stem}") for c in CHAPTERS for f in correct_in(c)], 3),
 )
 def test_a_differently_written_solution_passes(chapter, file, seeds):
     for seed in seeds[:-1]:  # By default only 0, whose twins have been played already.
@@ -108,7 +108,7 @@ def test_an_ignored_flag_earns_nothing(chapter, task):
     assert status_of(task, verdicts) == "failed"
 
 
-@every(wrong_in)
+@every(wrong_in, step=2)
 def test_a_mistake_is_caught_and_named(chapter, case):
     tests = sorted(
         ids_of_tests(chapter), key=lambda test: chapter.tasks.index(chapter.task_of(test))

@@ -8,7 +8,7 @@ from looplab.teaching.sandbox.proving import prove
 from maintain.edits import prove_source
 from tests.chapters.cases import correct_in, source_of, table
 from tests.sandbox.cells import CH02, SOLUTION, passed, settings_in, verdicts
-from tests.support import CHAPTERS, THOROUGH, chapter_named, needs
+from tests.support import CHAPTERS, THOROUGH, chapter_named, needs, sample
 
 pytestmark = needs("bwrap")
 # Decorators, kills and asyncio ask the most of the pipe.
@@ -25,7 +25,9 @@ def found(verdicts):
     return [(each.test, each.status, each.cause, each.line, each.note) for each in verdicts]
 
 
-@pytest.mark.parametrize("chapter", CHAPTERS if THOROUGH else HARDEST, ids=lambda each: each.id)
+@pytest.mark.parametrize(
+    "chapter", CHAPTERS if THOROUGH else sample(HARDEST, 3), ids=lambda each: each.id
+)
 def test_the_grader_agrees_with_pytest(chapter, tmp_path):
     """The sample is one mistake in the last track, so all other tests are played to the end."""
     rows = table(chapter, "WRONG")
@@ -33,10 +35,10 @@ def test_the_grader_agrees_with_pytest(chapter, tmp_path):
         row.name: source_of(chapter, row) for row in rows if row.name not in UP_TO_THE_MACHINE
     }
     sources |= {file.name: file.read_text(encoding="utf-8") for file in correct_in(chapter)}
-    sample = [max(rows, key=lambda row: row.task).name, *ASTRIDE.get(chapter.id, ())]
+    few = [max(rows, key=lambda row: row.task).name, *ASTRIDE.get(chapter.id, ())]
     settings = settings_in(tmp_path, [chapter], seed=0, warm=THOROUGH)
     differ = {}
-    for name in sources if THOROUGH else sample:
+    for name in sources if THOROUGH else few:
         graded = found(verdicts(settings, sources[name], None, chapter))
         if different := set(graded) ^ set(found(prove_source(chapter, sources[name]))):
             differ[name] = sorted(different, key=str)

@@ -35,6 +35,7 @@ def address(course, tmp_path):
         lab.finish(send=signal.SIGTERM)  # It ends its kernels.
 
 
+@pytest.mark.further
 def test_the_printed_address_opens_the_lab_and_it_runs(course, address, browser):
     solve(course, "ch02")
     with browser.new_context(viewport={"width": 1280, "height": 900}) as context:

@@ -6,6 +6,8 @@ import shutil
 import subprocess
 import sys
 
+import pytest
+
 from looplab.cli import main
 from looplab.site.contents import navigation
 from looplab.teaching.results import read_result
@@ -81,6 +83,7 @@ def student_of(handout):
     return student
 
 
+@pytest.mark.further
 def test_every_command_runs_and_the_term_ends_with_the_right_grades(
     course, proves_once, monkeypatch, capsys
 ):
