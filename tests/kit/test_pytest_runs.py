@@ -51,7 +51,9 @@ def assert_nobody_came(server):
 
 
 def test_a_real_ctrl_c_ends_pytest_and_a_task_that_it_cuts_short_has_not_passed(course):
-    write_with(course, "import signal; give_up and show and signal.raise_signal(signal.SIGINT)")
+    # A shell's background job starts with the signal ignored.
+    listens = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    write_with(course, f"{listens}; give_up and show and signal.raise_signal(signal.SIGINT)")
     run = run_pytest(course, "exercises/ch02")
     assert run.returncode == pytest.ExitCode.INTERRUPTED
     assert "core 7/7   track A passed   track B not run" in run.stdout
