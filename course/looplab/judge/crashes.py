@@ -84,7 +84,8 @@ def explain_crash(error: BaseException, module: StudentModule, run: Run) -> Find
 def was_raised_by(module: StudentModule, error: BaseException) -> bool:
     """Whether it began at a `raise` of the module's own, as a real Ctrl-C does not."""
     raises = (node for node in ast.walk(module.tree) if isinstance(node, ast.Raise) and node.exc)
-    return any(_lines_of(error, module)[-1:] == [node.lineno] for node in raises)
+    lines = _lines_of(error, module)
+    return bool(lines) and any(node.lineno == lines[-1] for node in raises)
 
 
 def _lines_of(error: BaseException, module: StudentModule) -> list[int]:

@@ -28,8 +28,9 @@ class Summary:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        chosen = {item.nodeid for item in session.items}
         for module in self.modules:
-            self._drop_half_run(module.chapter, {item.nodeid for item in session.items})
+            self._drop_half_run(module.chapter, chosen)
             if self._whole(module) and module.is_students:
                 remember(module.chapter, module.raw, self.verdicts[module.chapter.id])
         terminal = session.config.pluginmanager.get_plugin("terminalreporter")
